@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Each message names its cause and is shown as it is."""
+
+
+class ImpastoError(Exception):
+    """The base of every expected failure."""
+
+
+class InputError(ImpastoError):
+    """Keywords, a picture, a table or an option cannot be used."""
+
+
+class BundleError(ImpastoError):
+    """A bundle is missing, damaged, of the wrong kind or too new."""
+
+
+class UnavailableError(ImpastoError):
+    """A pretrained model or a service cannot be reached."""

@@ -1,0 +1,47 @@
+"""Files that appear whole or not at all, and the place where caches go."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("IMPASTO_CACHE") or user_cache_path("impasto"))
+
+
+@contextmanager
+def draft_of(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, to write under and then rename. Leftovers are removed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name[:48]}.{secrets.token_hex(4)}.draft")
+    try:
+        yield draft
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Create or replace a file. A kill or a full disk leaves the old content in place."""
+    path = path.resolve()  # a link keeps pointing at the file
+    with draft_of(path) as draft:
+        with draft.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the file does, without reading it."""
+    status = path.stat()
+    return f"{status.st_size}:{status.st_mtime_ns}"

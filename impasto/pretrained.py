@@ -1,0 +1,45 @@
+"""The pretrained models that Impasto may download, each pinned to a revision."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from impasto.errors import UnavailableError
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    revision: str
+    files: tuple[str, ...] = ("config.json", "model.safetensors")
+
+    def folder(self) -> Path:
+        """Where the files are: under `IMPASTO_MODELS`, or in the hub's cache after one download."""
+        if models := os.environ.get("IMPASTO_MODELS"):
+            supplied = Path(models, self.name)
+            if all((supplied / file).is_file() for file in self.files):
+                return supplied
+        return [self._fetch(file) for file in self.files][0].parent
+
+    def _fetch(self, file: str) -> Path:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        from huggingface_hub import hf_hub_download
+
+        try:
+            # A cached file of a pinned revision is returned without a request.
+            return Path(hf_hub_download(self.name, file, revision=self.revision))
+        except Exception as error:
+            raise UnavailableError(
+                f"cannot download {self.name} from huggingface.co ({type(error).__name__}). To supply it "
+                f"yourself, put {', '.join(self.files)} in FOLDER/{self.name}/ and set IMPASTO_MODELS=FOLDER"
+            ) from error
+
+
+_TEXT_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+
+SIGLIP = Pretrained("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", _TEXT_FILES)
+MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _TEXT_FILES)
+EFFICIENTNET = Pretrained("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a")
+INCEPTION = Pretrained("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c")
+DINOV2 = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
+RESNET = Pretrained("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef")

@@ -1,0 +1,56 @@
+"""Pretrained networks, loaded for PyTorch and never trained."""
+
+import timm
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from impasto.pretrained import EFFICIENTNET, Pretrained
+
+
+def timm_network(model: Pretrained) -> nn.Module:
+    network: nn.Module = timm.create_model(model.name.removeprefix("timm/"))
+    weights = load_file(model.folder() / "model.safetensors")
+    network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    return network.eval().requires_grad_(False)
+
+
+def imagenet_scale(pictures: Tensor) -> Tensor:
+    """From our range of -1 to 1, to what ImageNet networks expect."""
+    mean, spread = (pictures.new_tensor(values).view(3, 1, 1) for values in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
+    return ((pictures + 1) / 2 - mean) / spread
+
+
+class FrozenFeatures(nn.Module):
+    """EfficientNet-B0's feature maps at 1/4, 1/8, 1/16 and 1/32 of a picture's size."""
+
+    widths = (24, 40, 112, 320)
+
+    def __init__(self) -> None:
+        super().__init__()
+        network = timm_network(EFFICIENTNET)
+        for module in list(network.modules()):
+            _fold_norms(module)
+        parts = dict(network.named_children())
+        blocks = list(parts["blocks"].children())
+        groups = ([parts["conv_stem"], parts["bn1"], *blocks[:2]], blocks[2:3], blocks[3:5], blocks[5:])
+        self.levels = nn.ModuleList(nn.Sequential(*group) for group in groups)
+        self.requires_grad_(False).to(memory_format=torch.channels_last)
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        maps = [imagenet_scale(pictures).contiguous(memory_format=torch.channels_last)]
+        for level in self.levels:
+            maps.append(level(maps[-1]))
+        return maps[1:]
+
+
+def _fold_norms(module: nn.Module) -> None:
+    """timm follows each convolution with a batch norm that also holds the activation."""
+    previous = None
+    for name, child in list(module.named_children()):
+        if isinstance(child, nn.Conv2d):
+            previous = name, child
+        elif isinstance(child, nn.BatchNorm2d) and previous:
+            setattr(module, previous[0], fuse_conv_bn_eval(previous[1], child))
+            setattr(module, name, child.act)

@@ -1,0 +1,101 @@
+"""The default painter's three generators. Pictures are [n, 3, side, side], from -1 to 1."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from impasto_training.painter.sketch import Sketch
+
+STYLE = 128
+
+
+def activate(features: Tensor) -> Tensor:
+    return functional.leaky_relu(features, 0.2)
+
+
+def enlarge(features: Tensor, factor: int = 2) -> Tensor:
+    return functional.interpolate(features, scale_factor=factor, mode="bilinear")
+
+
+def convolution(inputs: int, outputs: int, size: int = 3, gain: float = 1) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, outputs, size, padding=size // 2)
+    nn.init.normal_(layer.weight, std=gain / size / inputs**0.5)
+    layer.bias = nn.Parameter(torch.zeros(outputs))
+    return layer
+
+
+class Block(nn.Module):
+    """A residual block, steered by the painting's style and roughened by noise."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first, self.second = convolution(width, width, gain=1.4), convolution(width, width, gain=0.5)
+        self.gain = nn.Linear(STYLE, width)
+        self.grain = nn.Parameter(0.1 * torch.randn(width, 1, 1))
+
+    def forward(self, features: Tensor, style: Tensor, noise: Tensor) -> Tensor:
+        side = features.shape[-1]
+        hidden = self.first(features) * (1 + self.gain(style))[..., None, None]
+        hidden = torch.addcmul(hidden, self.grain, noise[..., :side, :side])
+        return activate(features + self.second(activate(hidden)))
+
+
+class Level(nn.Module):
+    """The blocks at one resolution, then a narrowing to the width of the next."""
+
+    def __init__(self, width: int, depth: int, outputs: int) -> None:
+        super().__init__()
+        self.blocks = nn.ModuleList(Block(width) for _ in range(depth))
+        self.narrow = convolution(width, outputs, 1, gain=0.3 if outputs == 3 else 1.2)
+
+    def forward(self, features: Tensor, style: Tensor, noise: Tensor) -> Tensor:
+        for block in self.blocks:
+            features = block(features, style, noise)
+        return self.narrow(features)
+
+
+def levels(widths: Sequence[int], depths: Sequence[int]) -> nn.ModuleList:
+    return nn.ModuleList(map(Level, widths, depths, (*widths[1:], 3)))
+
+
+class Drafter(nn.Module):
+    """Stage 1: from a code, by way of its 8 x 8 sketch, to 64 px."""
+
+    def __init__(self, code: int, widths: Sequence[int], depths: Sequence[int]) -> None:
+        super().__init__()
+        self.sketch = Sketch(code)
+        self.style = nn.Linear(code, STYLE)
+        self.stem = convolution(Sketch.channels + 16, widths[0])
+        self.place = nn.Parameter(torch.zeros(widths[0], Sketch.side, Sketch.side))
+        self.levels = levels(widths, depths)
+
+    def forward(self, condition: Tensor, noise: Tensor) -> Tensor:
+        style = activate(self.style(condition))
+        chance = functional.pixel_unshuffle(noise[..., -32:, -32:], 4)  # [n, 16, 8, 8]
+        features = self.stem(torch.cat([self.sketch(condition), chance], dim=1)) + self.place
+        features = self.levels[0](features, style, noise)
+        for level in self.levels[1:]:
+            features = level(enlarge(features), style, noise)
+        return features
+
+
+class Refiner(nn.Module):
+    """Stages 2 and 3: double a picture, or a crop of one, and add the brushwork."""
+
+    def __init__(self, code: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.style = nn.Linear(code, STYLE)
+        self.coarse = nn.Conv2d(3, widths[0], 6, stride=2, padding=2)
+        self.fine = convolution(3, widths[1], gain=2)
+        self.levels = levels(widths, (1, 1, 1))
+        nn.init.normal_(self.coarse.weight, std=0.2)
+
+    def forward(self, picture: Tensor, condition: Tensor, noise: Tensor) -> Tensor:
+        style = activate(self.style(condition))
+        features = self.levels[0](activate(self.coarse(picture)), style, noise)
+        features = self.levels[1](enlarge(features) + self.fine(picture), style, noise)
+        detail = self.levels[2](enlarge(features), style, noise)
+        # Without its low frequencies, the detail cannot shift the colours that the draft chose.
+        return enlarge(picture - enlarge(functional.avg_pool2d(detail, 4))) + detail
