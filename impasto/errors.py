@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each message names its cause and is shown as it is."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 
 class ImpastoError(Exception):
     """The base of every expected failure."""
@@ -15,3 +18,8 @@ class BundleError(ImpastoError):
 
 class UnavailableError(ImpastoError):
     """A pretrained model or a service cannot be reached."""
+
+
+def first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
+    """One line from pydantic's list of faults."""
+    return ": ".join(filter(None, [".".join(map(str, faults[0]["loc"])), faults[0]["msg"]]))

@@ -22,9 +22,9 @@ class Pretrained:
         return [self._fetch(file) for file in self.files][0].parent
 
     def _fetch(self, file: str) -> Path:
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # its variable is read too early for us to set
         try:
             # A cached file of a pinned revision is returned without a request.
             return Path(hf_hub_download(self.name, file, revision=self.revision))

@@ -26,6 +26,7 @@ class FrozenFeatures(nn.Module):
     """EfficientNet-B0's feature maps at 1/4, 1/8, 1/16 and 1/32 of a picture's size."""
 
     widths = (24, 40, 112, 320)
+    spreads = (8.0, 6.4, 5.6, 2.1)
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +45,22 @@ class FrozenFeatures(nn.Module):
             maps.append(level(maps[-1]))
         return maps[1:]
 
+    def standardised(self, pictures: Tensor) -> list[Tensor]:
+        """The same maps, at about unit variance for paintings."""
+        return [features / spread for features, spread in zip(self(pictures), self.spreads, strict=True)]
+
+
+class _FullPrecision(nn.Module):
+    """On a CPU, the gradient of a strided depthwise convolution takes 15 times as long in bfloat16."""
+
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.layer(features.float()).to(features.dtype)
+
 
 def _fold_norms(module: nn.Module) -> None:
     """timm follows each convolution with a batch norm that also holds the activation."""
@@ -52,5 +69,6 @@ def _fold_norms(module: nn.Module) -> None:
         if isinstance(child, nn.Conv2d):
             previous = name, child
         elif isinstance(child, nn.BatchNorm2d) and previous:
-            setattr(module, previous[0], fuse_conv_bn_eval(previous[1], child))
+            folded = fuse_conv_bn_eval(previous[1], child)
+            setattr(module, previous[0], _FullPrecision(folded) if folded.groups > 1 < folded.stride[0] else folded)
             setattr(module, name, child.act)

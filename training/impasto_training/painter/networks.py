@@ -33,12 +33,12 @@ class Block(nn.Module):
         super().__init__()
         self.first, self.second = convolution(width, width, gain=1.4), convolution(width, width, gain=0.5)
         self.gain = nn.Linear(STYLE, width)
-        self.grain = nn.Parameter(0.1 * torch.randn(width, 1, 1))
+        self.grain = nn.Parameter(0.1 * torch.randn(1, width))
 
     def forward(self, features: Tensor, style: Tensor, noise: Tensor) -> Tensor:
         side = features.shape[-1]
-        hidden = self.first(features) * (1 + self.gain(style))[..., None, None]
-        hidden = torch.addcmul(hidden, self.grain, noise[..., :side, :side])
+        grain = (noise[:, 0, :side, :side, None] @ self.grain).permute(0, 3, 1, 2)
+        hidden = self.first(features) * (1 + self.gain(style))[..., None, None] + grain
         return activate(features + self.second(activate(hidden)))
 
 

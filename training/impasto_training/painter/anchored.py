@@ -1,0 +1,125 @@
+"""The default method. Each real painting has a code; the generators learn to paint it from that code.
+
+Being asked to resemble one painting keeps a generator from giving every seed the same layout, while the
+critics supply what the code leaves open. The prior learns at the same time which codes suit which words.
+"""
+
+import copy
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.optim import Adam, AdamW, Optimizer
+
+from impasto_training.devices import device, mixed_precision, to_tensor
+from impasto_training.frozen import FrozenFeatures
+from impasto_training.optimizers import Muon, descend, find_gradients, follow
+from impasto_training.painter.augment import Window, random_words, tint
+from impasto_training.painter.chain import Chain, grain
+from impasto_training.painter.codes import CODES
+from impasto_training.painter.critics import Critic
+from impasto_training.painter.lesson import PainterLesson
+from impasto_training.painter.losses import hinge, layout_distance, texture_distance
+from impasto_training.painter.material import Material
+from impasto_training.painter.recipe import AnchoredRecipe
+
+WINDOW = 112  # how much of a picture a critic sees
+MARGIN = 4  # around the part of a stage 2 picture that stage 3 refines, to spare it false edges
+WARM_UP_STEPS = 50
+
+
+class AnchoredLesson(PainterLesson):
+    def __init__(self, recipe: AnchoredRecipe, chain: Chain, material: Material, folder: Path) -> None:
+        super().__init__(copy.deepcopy(chain).eval(), material)
+        self.recipe, self.chain, self.codes = recipe, chain, np.load(folder / CODES, mmap_mode="r")
+        self.features = FrozenFeatures().to(device())
+        self.critics = nn.ModuleList(Critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
+        self.critics.to(device(), memory_format=torch.channels_last)
+        self.bags = [*material.train.bags, *material.train.bags, *([word] for word in material.inherited)]
+
+        kernels = [layer.weight for layer in chain.stages.modules() if _is_hidden_convolution(layer)]
+        others = [weight for weight in chain.stages.parameters() if not any(weight is kernel for kernel in kernels)]
+        import os
+        self.for_stages: list[Optimizer] = [
+            Muon(kernels, recipe.generator_rate, momentum=0.5) if not os.environ.get("ADAM") else Adam(kernels, recipe.generator_rate, betas=(0.0, 0.99), fused=True),
+            Adam(others, recipe.generator_rate, betas=(0.0, 0.99), fused=True),
+        ]
+        self.for_critics = Adam(self.critics.parameters(), recipe.critic_rate, betas=(0.0, 0.99), fused=True)
+        self.for_prior = AdamW(chain.embedding.parameters(), recipe.prior_rate, weight_decay=0.1, fused=True)
+        self.parts = {
+            "chain": chain, "average": self.result, "critics": self.critics, "for_kernels": self.for_stages[0],
+            "for_stages": self.for_stages[1], "for_critics": self.for_critics, "for_prior": self.for_prior,
+        }  # fmt: skip
+
+    def step(self, number: int, progress: float) -> dict[str, float]:
+        with mixed_precision():
+            losses = self._losses(with_stage_3=progress >= self.recipe.stage_3_from)
+            losses["prior"] = self._prior_loss()
+        resemblance = sum(getattr(self.recipe, f"{name}_weight") * losses[name] for name in ("layout", "subject", "texture"))
+        find_gradients(losses["critics"], [self.for_critics], keep_graph=True)
+        find_gradients(losses["generators"] + resemblance + losses["prior"], [*self.for_stages, self.for_prior])
+        pace = min(1, (number + 1) / WARM_UP_STEPS, 0.15 + 2.5 * (1 - progress))
+        descend([*self.for_stages, self.for_critics, self.for_prior], pace)
+        follow(self.result, self.chain, 1 - 0.5 ** (1 / (0.02 * number + 1)))  # a half-life of 2% of the run
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _losses(self, with_stage_3: bool) -> dict[str, Tensor]:
+        real, code = self._batch()
+        halved = functional.interpolate(real, scale_factor=0.5, mode="bilinear")
+        condition = 0.95 * code + 0.31 * torch.randn_like(code)
+        losses: dict[str, Tensor] = defaultdict(lambda: code.new_zeros(()))
+
+        draft = self.chain.stages[0](condition, grain(code, 64))
+        self._judge(0, draft, functional.avg_pool2d(halved, 2), code, losses)
+        refined = self.chain.stages[1](draft, condition, grain(code, 128))
+        window = Window.random(len(code), 128, WINDOW)
+        self._judge(1, window.of(refined), window.of(halved), code, losses)
+        losses["layout"] = layout_distance(draft, halved)
+        # Later stages get the picture as bytes, so nothing may be kept outside their range.
+        losses["generators"] += sum(10 * functional.relu(each.float().abs() - 1).mean() for each in (draft, refined))
+
+        if with_stage_3:
+            window = Window.random(len(code), 128, WINDOW // 2 + 2 * MARGIN)
+            finished = self.chain.stages[2](window.of(refined), condition, grain(code, 2 * window.side))
+            inner = window.inner(128, WINDOW)
+            self._judge(2, inner.of(finished), inner.of(window.doubled().of(real)), code, losses)
+        return losses
+
+    def _judge(self, stage: int, painted: Tensor, real: Tensor, code: Tensor, losses: dict[str, Tensor]) -> None:
+        painted, real = tint(painted.float(), real)
+        painted_maps, real_maps = [painted], [real]
+        if stage > 0:
+            painted_maps += self.features.standardised(painted)
+            real_maps += self.features.standardised(real)
+            pairs = list(zip(painted_maps, real_maps, strict=True))
+            losses["texture"] += sum(texture_distance(*pair) for pair in pairs[1:4]) / 3
+            if stage == 1:
+                losses["subject"] += sum(functional.l1_loss(*pair) for pair in pairs[3:]) / 2
+        with nn.utils.parametrize.cached():
+            scores = zip(self.critics[stage](real_maps, code), self.critics[stage](painted_maps, code), strict=True)
+        for real_score, painted_score in scores:
+            losses["critics"] += hinge(real_score, painted_score)
+            losses["generators"] += functional.softplus(-painted_score.float()).mean()
+
+    def _batch(self) -> tuple[Tensor, Tensor]:
+        """Pictures with their codes. The second half of the codes is for the mirror images."""
+        count = len(self.material.train.paths)
+        rows = torch.randint(2 * count, (self.recipe.schedule.batch,))
+        canvases, mirrored = self.material.train.canvases((rows % count).tolist()), (rows >= count).numpy()
+        canvases[mirrored] = canvases[mirrored, :, ::-1]
+        return to_tensor(canvases), self._codes(rows)
+
+    def _prior_loss(self) -> Tensor:
+        rows = torch.randint(len(self.codes), (self.recipe.prior_batch,))
+        words = self.material.worded([self.bags[row] for row in rows.tolist()])
+        return self.chain.embedding.loss(random_words(words), self._codes(rows))
+
+    def _codes(self, rows: Tensor) -> Tensor:
+        return torch.from_numpy(self.codes[rows.numpy()]).to(device(), torch.float32)
+
+
+def _is_hidden_convolution(layer: nn.Module) -> bool:
+    return isinstance(layer, nn.Conv2d) and min(layer.in_channels, layer.out_channels) > 3

@@ -1,0 +1,37 @@
+"""The painter's losses. Critics score real pictures high."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+def hinge(real: Tensor, painted: Tensor) -> Tensor:
+    return functional.relu(1 - real.float()).mean() + functional.relu(1 + painted.float()).mean()
+
+
+def wasserstein(real: Tensor, painted: Tensor, flipped: Tensor) -> Tensor:
+    """The critic's loss, with the labels of the pairs marked in `flipped` exchanged."""
+    return torch.where(flipped, real - painted, painted - real).mean()
+
+
+def gradient_penalty(critic: Callable[[Tensor], Tensor], real: Tensor, painted: Tensor, blend: Tensor) -> Tensor:
+    """How far the critic's slope is from 1, at a point between each real and painted picture."""
+    between = torch.lerp(real, painted, blend.view(-1, 1, 1, 1)).detach().requires_grad_()
+    (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
+    return (slope.flatten(1).norm(dim=1) - 1).square().mean()  # type: ignore[no-any-return]
+
+
+def layout_distance(painted: Tensor, real: Tensor) -> Tensor:
+    """L1 between 16 px thumbnails."""
+    return functional.l1_loss(*(functional.avg_pool2d(each.float(), each.shape[-1] // 16) for each in (painted, real)))
+
+
+def texture_distance(painted: Tensor, real: Tensor) -> Tensor:
+    """L1 between the means and spreads of two feature maps, which forget where things are."""
+    moments = []
+    for features in (painted.float(), real.float()):
+        mean = features.mean((2, 3), keepdim=True)
+        moments.append(torch.cat([mean, ((features - mean).square().mean((2, 3), keepdim=True) + 1e-4).sqrt()]))
+    return functional.l1_loss(*moments)

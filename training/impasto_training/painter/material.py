@@ -1,0 +1,37 @@
+"""What a painter learns from: each picture's canvas and words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+from torch import Tensor
+
+from impasto.images import Pixels, crop
+from impasto_training.cache import PictureCache
+from impasto_training.devices import device
+from impasto_training.painter.chain import SIDES
+from impasto_training.painter.vocabulary import multi_hot
+
+CANVASES = PictureCache("canvases", lambda pictures: np.stack([crop(picture, SIDES[-1]) for picture in pictures]))
+
+
+@dataclass
+class Examples:
+    paths: list[Path]
+    bags: list[list[int]]  # each picture's words, by their place in the vocabulary
+
+    def canvases(self, rows: Sequence[int]) -> Pixels:
+        return CANVASES.load([self.paths[row] for row in rows])
+
+
+class Material(BaseModel):
+    words: list[str]
+    meanings: dict[str, str]
+    inherited: list[int]  # the words of a parent that this collection lacks
+    train: Examples
+    validation: Examples
+
+    def worded(self, bags: Sequence[Sequence[int]]) -> Tensor:
+        return multi_hot(bags, len(self.words)).to(device())

@@ -1,0 +1,64 @@
+"""The settings of the painter's two methods. recipes/painter/ explains them beside their values."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, TypeAdapter
+
+from impasto_training.recipes import Schedule, Settings
+
+Share: TypeAlias = Annotated[float, Field(ge=0, lt=1)]
+Three: TypeAlias = tuple[PositiveInt, PositiveInt, PositiveInt]
+Four: TypeAlias = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
+
+
+class AnchoredNetworks(Settings):
+    code: PositiveInt
+    prior_width: PositiveInt
+    prior_depth: PositiveInt
+    prior_steps: PositiveInt
+    guidance: NonNegativeFloat
+    draft_widths: Four
+    draft_depths: Four
+    refiner_widths: tuple[Three, Three]
+
+
+class AnchoredRecipe(Settings):
+    method: Literal["anchored"]
+    schedule: Schedule
+    networks: AnchoredNetworks
+    generator_rate: PositiveFloat
+    critic_rate: PositiveFloat
+    prior_rate: PositiveFloat
+    prior_batch: PositiveInt
+    stage_3_from: Share
+    layout_weight: NonNegativeFloat
+    subject_weight: NonNegativeFloat
+    texture_weight: NonNegativeFloat
+
+
+class PaperNetworks(Settings):
+    words: PositiveInt
+    generator_width: PositiveInt
+    residual_blocks: PositiveInt
+    critic_widths: Three
+    generator_dropout: Share
+    critic_dropout: Share
+
+
+class PaperRecipe(Settings):
+    method: Literal["paper"]
+    schedule: Schedule
+    networks: PaperNetworks
+    generator_rate: PositiveFloat
+    critic_rate: PositiveFloat
+    least_rate: PositiveFloat
+    halving_epochs: PositiveFloat
+    beta: Share
+    penalty_weight: NonNegativeFloat
+    l1_weight: NonNegativeFloat
+    label_flips: Share
+
+
+PainterRecipe: TypeAlias = AnchoredRecipe | PaperRecipe
+
+PAINTER_RECIPE: TypeAdapter[PainterRecipe] = TypeAdapter(Annotated[PainterRecipe, Field(discriminator="method")])

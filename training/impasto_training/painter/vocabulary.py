@@ -1,0 +1,109 @@
+"""Chooses a collection's words, and gives each one a vector and its neighbours in English."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor
+from torch.nn import functional
+
+from impasto.files import cache_folder, write_whole
+from impasto.keywords import Vocabulary
+from impasto.pretrained import MINILM
+from impasto.text import FILLERS, singulars, split_words
+from impasto_training.collection import Picture
+
+EVERY_PICTURE = "painting"  # so that a collection with no words at all still has a keyword
+MOST_WORDS = 2048
+WORD2VEC = 64
+NEAR = 0.6  # the least cosine at which two words mean much the same
+
+
+def written_words(picture: Picture) -> list[str]:
+    words = split_words(",".join([EVERY_PICTURE, *picture.keywords, *picture.themes, *picture.emotions]))
+    return [word for word in words if not any(map(str.isdigit, word)) and (len(word) > 1 or not word.isascii())]
+
+
+def count_words(pictures: Sequence[Picture]) -> Counter[str]:
+    """The words used often enough to learn, with plurals counted under their singulars."""
+    lists = [written_words(picture) for picture in pictures]
+    seen = {word for words in lists for word in words}
+    singular = {word: next((form for form in singulars(word) if form in seen), word) for word in seen}
+    counts = Counter(word for words in lists for word in sorted({singular[word] for word in words}))
+    least = min(5, 1 + len(pictures) // 200)
+    return Counter({word: count for word, count in counts.most_common(MOST_WORDS) if count >= least})
+
+
+def bag_of(picture: Picture, vocabulary: Vocabulary) -> list[int]:
+    words = filter(None, map(vocabulary.own_form, written_words(picture)))
+    return sorted({vocabulary.index[word] for word in words})
+
+
+def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
+    words = torch.zeros(len(bags), size)
+    words[[row for row, bag in enumerate(bags) for _ in bag], [word for bag in bags for word in bag]] = 1
+    return words
+
+
+def learn_word2vec(bags: Sequence[Sequence[int]], size: int) -> Tensor:
+    """Unit vectors [size, 64]. A picture's words are one another's context."""
+    from gensim.models import Word2Vec
+
+    shuffle = np.random.default_rng(0).permutation
+    sentences = [[str(word) for word in shuffle(bag)] for bag in bags]
+    model = Word2Vec(sentences, vector_size=WORD2VEC, window=12, min_count=1, sg=1, epochs=10, workers=1, seed=0)
+    return functional.normalize(torch.from_numpy(model.wv[[str(word) for word in range(size)]]))
+
+
+def extend_word2vec(known: Tensor, bags: Sequence[Sequence[int]], size: int) -> Tensor:
+    """New words must share the space of the known ones, so each starts from the company it keeps."""
+    vectors = functional.pad(known, (0, 0, 0, size - len(known)))
+    for bag in map(list, bags):
+        vectors[[word for word in bag if word >= len(known)]] += known[[word for word in bag if word < len(known)]].sum(0)
+    return functional.normalize(vectors)
+
+
+class English:
+    """What words mean, according to a small text model."""
+
+    def __init__(self) -> None:
+        from tokenizers import Tokenizer
+        from transformers import BertModel
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        self._tokenizer = Tokenizer.from_file(str(MINILM.folder() / "tokenizer.json"))
+        self._tokenizer.enable_padding()
+        self._model = BertModel.from_pretrained(MINILM.folder()).eval()
+
+    def common_words(self) -> list[str]:
+        """The whole words among the model's tokens, commonest first."""
+        tokens = self._tokenizer.get_vocab()
+        words = (word for word in tokens if word.isascii() and word.isalpha() and len(word) > 2)
+        return sorted(set(words) - FILLERS, key=tokens.__getitem__)
+
+    @torch.no_grad()
+    def vectors(self, words: Iterable[str]) -> Tensor:
+        """Unit vectors [n, 384]."""
+        words, parts = list(words), []
+        for start in range(0, len(words), 512):
+            encoded = self._tokenizer.encode_batch(words[start : start + 512])
+            tokens, mask = torch.tensor([[each.ids, each.attention_mask] for each in encoded]).unbind(1)
+            parts.append((self._model(tokens, mask).last_hidden_state * mask[..., None]).sum(1))
+        return functional.normalize(torch.cat(parts))
+
+    def meanings(self, words: Sequence[str]) -> dict[str, str]:
+        """Every common word outside `words`, with the nearest one inside, or "" if none is near."""
+        common = self.common_words()
+        nearness, nearest = (self._common_vectors(common) @ self.vectors(words).T).max(1)
+        pairs = zip(common, nearness.tolist(), nearest.tolist(), strict=True)
+        known = set(words)
+        return {other: words[word] if cosine >= NEAR else "" for other, cosine, word in pairs if other not in known}
+
+    def _common_vectors(self, common: Sequence[str]) -> Tensor:
+        path = cache_folder() / f"english-{MINILM.revision[:8]}-{len(common)}.safetensors"
+        if not path.exists():
+            write_whole(path, save({"vectors": self.vectors(common).half()}))
+        return load_file(path)["vectors"].float()

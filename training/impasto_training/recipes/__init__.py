@@ -1,0 +1,58 @@
+"""Recipes: what to train and how. The built-in ones are the YAML files in this package."""
+
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
+
+from impasto.errors import InputError, first_fault
+from impasto.text import read_text
+
+Kind: TypeAlias = Literal["painter", "tagger"]
+Parsed = TypeVar("Parsed")
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Schedule(Settings):
+    minutes: PositiveFloat
+    steps: PositiveInt | None = None  # stop after this many, if the minutes have not run out
+    batch: PositiveInt  # for each worker
+    held_out: PositiveInt  # pictures kept for validation, at most
+    reviews: list[float]  # when to validate, as shares of the budget; the end always is
+    checkpoint_seconds: float = 120
+    seed: NonNegativeInt = 0
+
+
+def read_recipe(kind: Kind, name: str) -> dict[str, Any]:
+    """A built-in recipe, or a file that lists its differences from the one that it names as `base`."""
+    built_in = {path.stem: path for path in sorted((Path(__file__).parent / kind).glob("*.yaml"))}
+    path = built_in.get(name, Path(name))
+    if not path.is_file():
+        raise InputError(f"the recipe {name!r} is neither a file nor one of: {', '.join(built_in)}")
+    try:
+        settings = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} must hold settings, as 'name: value' lines")
+    if name in built_in:
+        return settings
+    if (base := str(settings.pop("base", "default"))) not in built_in:
+        raise InputError(f"{path}: the base {base!r} is not one of: {', '.join(built_in)}")
+    return merged(read_recipe(kind, base), settings)
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict)}
+    return base | {key: merged(base[key], value) if key in nested else value for key, value in changes.items()}
+
+
+def parse_recipe(adapter: TypeAdapter[Parsed], settings: dict[str, Any]) -> Parsed:
+    try:
+        return adapter.validate_python(settings)
+    except ValidationError as error:
+        raise InputError(f"the recipe cannot be used: {first_fault(error.errors())}") from None

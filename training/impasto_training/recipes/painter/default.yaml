@@ -1,0 +1,27 @@
+# Generators anchored to each painting's code, judged on frozen features, under a learned prior.
+method: anchored
+
+schedule:
+  minutes: 60
+  batch: 8
+  held_out: 256
+  reviews: [0.85, 0.93]
+
+networks:
+  code: 256
+  prior_width: 512
+  prior_depth: 4
+  prior_steps: 8
+  guidance: 1.5 # above 1, paintings follow their keywords more and vary less
+  draft_widths: [192, 128, 64, 32] # at 8, 16, 32 and 64 px
+  draft_depths: [2, 2, 2, 1]
+  refiner_widths: [[64, 32, 16], [48, 32, 16]] # stages 2 and 3, at 1/4, 1/2 and all of their size
+
+generator_rate: 6.0e-4
+critic_rate: 1.0e-3
+prior_rate: 1.0e-3
+prior_batch: 128
+stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
+layout_weight: 8
+subject_weight: 3
+texture_weight: 3
