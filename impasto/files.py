@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -39,6 +40,18 @@ def write_whole(path: Path, content: bytes) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
+
+
+def write_new(path: Path, content: bytes) -> Path:
+    """Write under `path`, or under a numbered name beside it if that one holds something else."""
+    for number in count(1):
+        name = path if number == 1 else path.with_stem(f"{path.stem}_{number}")
+        if name.is_file() and name.read_bytes() == content:
+            return name
+        if not os.path.lexists(name):
+            break
+    write_whole(name, content)
+    return name
 
 
 def fingerprint(path: Path) -> str:

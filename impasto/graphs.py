@@ -34,9 +34,7 @@ class Graph:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         providers = [CUDA] * has_gpu() + ["CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(model, options, providers)
-        self.inputs: dict[str, list[int]] = {
-            port.name: port.shape[1:] for port in self._session.get_inputs()
-        }
+        self.inputs: dict[str, list[int]] = {port.name: port.shape[1:] for port in self._session.get_inputs()}
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """Run on a batch. Inputs that this graph has no use for are left out."""

@@ -15,7 +15,7 @@ from impasto import limits
 from impasto.errors import InputError
 
 Pixels: TypeAlias = NDArray[np.uint8]  # [height, width, 3], sRGB
-PictureSource: TypeAlias = str | os.PathLike[str] | bytes
+PictureSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
@@ -44,8 +44,7 @@ def read_picture(source: PictureSource) -> Image.Image:
     """Decode to upright sRGB, no larger than the models need. Reading the result changes nothing."""
     too_large = f"the picture is over the limit of {limits.PIXELS // 10**6} megapixels"
     try:
-        file = io.BytesIO(source) if isinstance(source, bytes) else source
-        with Image.open(file, formats=FORMATS) as picture:
+        with _opened(source) as picture:
             if picture.width * picture.height > limits.PIXELS:
                 raise InputError(too_large)
             picture.draft(None, _working_size(picture))
@@ -73,6 +72,24 @@ def squash(picture: Image.Image, side: int) -> Pixels:
 
 def crop(picture: Image.Image, side: int) -> Pixels:
     return np.asarray(ImageOps.fit(picture, (side, side), Image.Resampling.LANCZOS))
+
+
+def by_width(picture: Image.Image, side: int) -> Pixels:
+    """ArtTalk's way: resize to the width, then crop or pad the height about its middle."""
+    height = max(1, round(picture.height * side / picture.width))
+    if height > side:
+        return crop(picture, side)
+    return np.asarray(
+        picture.resize((side, height), Image.Resampling.BICUBIC).crop(
+            (0, (height - side) // 2, side, (height + side) // 2)
+        )
+    )
+
+
+def _opened(source: PictureSource) -> Image.Image:
+    if isinstance(source, Image.Image):
+        return source.copy()
+    return Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=FORMATS)
 
 
 def _working_size(picture: Image.Image) -> tuple[int, int]:

@@ -37,6 +37,7 @@ class Match:
 class Vocabulary:
     words: Sequence[str]  # commonest first
     meanings: Mapping[str, str]  # other English words, each with its nearest word here, or "" for none
+    emotions: Sequence[str] = ()  # the labels of the collection that the painter learned
 
     def understand(self, keywords: Keywords) -> list[Match]:
         """A match for each word that carries meaning. At least one of them is usable."""
@@ -54,6 +55,16 @@ class Vocabulary:
         typed = split_words(text)
         limits.require_at_most(limits.KEYWORDS, len(typed), "keywords")
         return [self._match(word) for word in typed]
+
+    def emotion_named(self, typed: str) -> str:
+        known = {"": ""} | {emotion.casefold(): emotion for emotion in self.emotions}
+        if (name := typed.strip().casefold()) not in known:
+            choices = f"it knows {', '.join(self.emotions)}" if self.emotions else "its collection had no emotions"
+            raise InputError(f"the painter has not learned the emotion {typed[:40]!r}: {choices}")
+        return known[name]
+
+    def words_of(self, text: str) -> set[str]:
+        return set(filter(None, map(self.own_form, split_words(text))))
 
     def own_form(self, typed: str) -> str:
         """The vocabulary's word, whether it has the singular or the plural; empty if it has neither."""

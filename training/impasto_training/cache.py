@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,11 @@ from tqdm import tqdm
 from impasto.cores import core_count
 from impasto.errors import InputError
 from impasto.files import cache_folder, draft_of, fingerprint
-from impasto.images import try_reading
+from impasto.images import crop, try_reading
+from impasto.painting import SIDES
+from impasto.tagging.siglip import FEATURES, siglip
+
+Item = TypeVar("Item")
 
 BATCH = 16
 
@@ -59,9 +63,13 @@ class PictureCache:
         return cache_folder() / self.name / key[:2] / f"{key[2:32]}.npy"
 
 
-def batches(paths: Sequence[Path], task: str) -> Iterator[Sequence[Path]]:
+def batches(items: Sequence[Item], task: str) -> Iterator[Sequence[Item]]:
     """A few pictures at a time, with a progress bar if the task turns out to be long."""
-    with tqdm(desc=task, total=len(paths), unit="picture", delay=3, mininterval=2) as progress:
-        for start in range(0, len(paths), BATCH):
-            yield (batch := paths[start : start + BATCH])
+    with tqdm(desc=task, total=len(items), unit="picture", delay=3, mininterval=2) as progress:
+        for start in range(0, len(items), BATCH):
+            yield (batch := items[start : start + BATCH])
             progress.update(len(batch))
+
+
+CANVASES = PictureCache("canvases", lambda pictures: np.stack([crop(picture, SIDES[-1]) for picture in pictures]))
+SIGLIP = PictureCache(FEATURES, lambda pictures: siglip().see(pictures))

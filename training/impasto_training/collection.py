@@ -1,15 +1,18 @@
 """A folder of pictures, with whatever its owner has written about them."""
 
 import hashlib
+import logging
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from impasto.errors import InputError
 from impasto.images import find_pictures
+from impasto.tagging.sidecars import find_sidecar
 from impasto.text import read_text, split_list
+from impasto_training.cache import PictureCache
 from impasto_training.tables import Row, read_table
 
 TABLES = ("metadata.csv", "metadata.jsonl")
@@ -18,6 +21,8 @@ SPLITS = {
     "train": "train", "training": "train", "test": "test", "testing": "test",
     "validation": "validation", "valid": "validation", "val": "validation", "dev": "validation",
 }  # fmt: skip
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +44,19 @@ class Collection:
 
     def split(self, name: str) -> list[Picture]:
         return [picture for picture in self.pictures if picture.split == name]
+
+    def for_measuring(self, held_out: int) -> tuple[list[Picture], list[Picture]]:
+        """Training pictures, and the test split; without one, the pictures that training held out."""
+        train, validation = self.for_training(held_out)
+        return train, self.split("test") or validation
+
+    def readable(self, cache: PictureCache, wanted: Callable[[Picture], object]) -> "Collection":
+        """The wanted pictures that the cache can take. All that is left out is named."""
+        pictures = list(filter(wanted, self.pictures))
+        collection = replace(self, pictures=pictures).without(cache.fill([picture.path for picture in pictures]))
+        for name, reason in collection.skipped:
+            log.warning("skipped %s: %s", name, reason)
+        return collection
 
     def without(self, faults: dict[Path, str]) -> "Collection":
         readable = [picture for picture in self.pictures if picture.path not in faults]
@@ -94,7 +112,9 @@ def _bare_picture(folder: Path, path: Path) -> Picture:
     return Picture(path, name.as_posix(), SPLITS.get(name.parts[0].lower(), "train"))
 
 
-def _match_rows(tables: Sequence[Path], paths: Sequence[Path], skipped: list[tuple[str, str]]) -> Iterator[tuple[Path, Row]]:
+def _match_rows(
+    tables: Sequence[Path], paths: Sequence[Path], skipped: list[tuple[str, str]]
+) -> Iterator[tuple[Path, Row]]:
     """Pair rows with files, whatever slashes, case and form of accents a row was typed with."""
 
     def loosely(path: Path) -> str:
@@ -126,8 +146,7 @@ def _described(picture: Picture, row: Row) -> Picture:
 
 
 def _with_sidecar(picture: Picture) -> Picture:
-    sidecar = picture.path.with_suffix(".txt")
-    if not sidecar.is_file():
+    if not (sidecar := find_sidecar(picture.path, "txt")):
         return picture
     return replace(picture, keywords=tuple(dict.fromkeys([*picture.keywords, *split_list(read_text(sidecar))])))
 
@@ -135,5 +154,7 @@ def _with_sidecar(picture: Picture) -> Picture:
 def _completed(picture: Picture, row: Row) -> Picture:
     """A model's labels fill gaps, and never replace the owner's."""
     guess = _described(picture, row)
-    gaps = tuple(name for name in ("keywords", "themes", "emotions") if getattr(guess, name) and not getattr(picture, name))
+    gaps = tuple(
+        name for name in ("keywords", "themes", "emotions") if getattr(guess, name) and not getattr(picture, name)
+    )
     return replace(picture, model_labelled=gaps, **{name: getattr(guess, name) for name in gaps})

@@ -25,12 +25,16 @@ def mixed_precision() -> torch.autocast:
 
 
 def to_tensor(pixels: NDArray[np.uint8]) -> Tensor:
-    """Bytes [n, side, side, 3] -> [n, 3, side, side] from -1 to 1, on the device."""
-    return torch.from_numpy(pixels).to(device()).permute(0, 3, 1, 2) / 127.5 - 1
+    return from_bytes(torch.from_numpy(pixels).to(device()))
 
 
-def to_pixels(pictures: Tensor) -> NDArray[np.uint8]:
-    return ((pictures.float() + 1) * 127.5).round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+def from_bytes(pixels: Tensor) -> Tensor:
+    """Bytes [n, side, side, 3] -> [n, 3, side, side] from -1 to 1."""
+    return pixels.permute(0, 3, 1, 2).float() / 127.5 - 1
+
+
+def as_bytes(pictures: Tensor) -> Tensor:
+    return (pictures.float() * 127.5 + 128).clamp(0, 255).byte().permute(0, 2, 3, 1)
 
 
 def rank() -> int:

@@ -18,7 +18,9 @@ def timm_network(model: Pretrained) -> nn.Module:
 
 def imagenet_scale(pictures: Tensor) -> Tensor:
     """From our range of -1 to 1, to what ImageNet networks expect."""
-    mean, spread = (pictures.new_tensor(values).view(3, 1, 1) for values in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
+    mean, spread = (
+        pictures.new_tensor(values).view(3, 1, 1) for values in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    )
     return ((pictures + 1) / 2 - mean) / spread
 
 
@@ -46,8 +48,8 @@ class FrozenFeatures(nn.Module):
         return maps[1:]
 
     def standardised(self, pictures: Tensor) -> list[Tensor]:
-        """The same maps, at about unit variance for paintings."""
-        return [features / spread for features, spread in zip(self(pictures), self.spreads, strict=True)]
+        """The same maps, at about unit variance. Some unnatural pictures would send them into the thousands."""
+        return [(features / spread).clamp(-8, 8) for features, spread in zip(self(pictures), self.spreads, strict=True)]
 
 
 class _FullPrecision(nn.Module):

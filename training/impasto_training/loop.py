@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,7 @@ CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"
 
 
 class DivergedError(ImpastoError):
-    """A loss is no longer a number."""
+    """A loss is no longer a number, or the workers are no longer in step."""
 
 
 class Lesson(ABC):
@@ -97,6 +98,11 @@ class Loop:
         return score
 
     def _save(self, position: Position, journal: Journal) -> None:
+        digest = float(
+            zlib.crc32(b"".join(weight.detach().cpu().numpy().tobytes() for weight in self.lesson.result.parameters()))
+        )
+        if _agreed(abs(_agreed(digest) - digest)) > 0:
+            raise DivergedError(f"training stopped at step {position.step}: the workers' weights differ")
         if rank() == 0:
             save_checkpoint(self.folder / CHECKPOINT, self.lesson.parts, position)
             if sheet := self.lesson.sample_sheet():

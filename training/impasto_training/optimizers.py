@@ -32,7 +32,10 @@ def follow(average: nn.Module, network: nn.Module, share: float) -> None:
 
 
 class Muon(Optimizer):
-    """Momentum with its singular values evened out. PyTorch's own does not take convolutions."""
+    """Momentum with its singular values evened out. PyTorch's own does not take convolutions.
+
+    Each weight keeps its size, so a network with little normalisation cannot run away.
+    """
 
     def __init__(self, weights: Sequence[nn.Parameter], lr: float, momentum: float) -> None:
         super().__init__(weights, {"lr": lr, "momentum": momentum})
@@ -44,7 +47,9 @@ class Muon(Optimizer):
                 velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
                 velocity.lerp_(weight.grad, 1 - group["momentum"])
                 direction = _orthogonal(weight.grad.lerp(velocity, group["momentum"]).flatten(1))
+                size = weight.norm()
                 weight.sub_(direction.view(weight.shape), alpha=group["lr"] * max(direction.shape) ** 0.5)
+                weight.mul_(size / weight.norm())
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

@@ -33,7 +33,9 @@ def _dinov2() -> nn.Module:
 
 def _judge(name: str, side: int, features: Callable[[Tensor], Tensor]) -> PictureCache:
     def compute(pictures: Sequence[Image.Image]) -> Floats:
-        squares = [picture if picture.width == picture.height else Image.fromarray(crop(picture, 256)) for picture in pictures]
+        squares = [
+            picture if picture.width == picture.height else Image.fromarray(crop(picture, 256)) for picture in pictures
+        ]
         with torch.no_grad(), mixed_precision():
             return features(to_tensor(np.stack([squash(square, side) for square in squares]))).float().cpu().numpy()
 

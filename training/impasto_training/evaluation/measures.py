@@ -15,3 +15,21 @@ def frechet_distance(first: Floats, second: Floats) -> float:
     )
     spreads = np.square(one).sum() + np.square(other).sum() - 2 * np.linalg.norm(one @ other.T, "nuc")
     return float(np.square(means[0] - means[1]).sum() + spreads)
+
+
+def unit(features: Floats) -> Floats:
+    return features / np.linalg.norm(features, axis=-1, keepdims=True)
+
+
+def mean_distance(features: Floats) -> float:
+    """The mean cosine distance between two different rows."""
+    cosines = unit(features) @ unit(features).T
+    return float(1 - cosines[np.triu_indices(len(features), 1)].mean())
+
+
+def match_rate(pictures: Floats, texts: Floats, among: int = 20) -> float:
+    """How often a picture is nearer to its own text than to those of the rows that follow it."""
+    rows = np.arange(len(pictures))[:, None]
+    nearness = (pictures @ texts.T)[rows, (rows + np.arange(min(among, len(rows)))) % len(rows)]
+    best = nearness == nearness.max(1, keepdims=True)
+    return float((best[:, 0] / best.sum(1)).mean())  # equal texts share the credit

@@ -14,5 +14,7 @@ def sheet_of(rows: Sequence[Sequence[Pixels] | Pixels]) -> Image.Image:
     sheet = Image.new("RGB", (max(map(len, rows)) * pitch - GAP, len(rows) * pitch - GAP), "white")
     for down, row in enumerate(rows):
         for across, pixels in enumerate(row):
-            sheet.paste(Image.fromarray(pixels).resize((CELL, CELL), Image.Resampling.BICUBIC), (across * pitch, down * pitch))
+            sheet.paste(
+                Image.fromarray(pixels).resize((CELL, CELL), Image.Resampling.BICUBIC), (across * pitch, down * pitch)
+            )
     return sheet

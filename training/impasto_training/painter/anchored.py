@@ -24,17 +24,28 @@ from impasto_training.painter.critics import Critic
 from impasto_training.painter.lesson import PainterLesson
 from impasto_training.painter.losses import hinge, layout_distance, texture_distance
 from impasto_training.painter.material import Material
-from impasto_training.painter.recipe import AnchoredRecipe
+from impasto_training.painter.networks import Drafter, Refiner
+from impasto_training.painter.prior import Prior
+from impasto_training.painter.recipe import AnchoredNetworks, AnchoredRecipe
 
 WINDOW = 112  # how much of a picture a critic sees
 MARGIN = 4  # around the part of a stage 2 picture that stage 3 refines, to spare it false edges
 WARM_UP_STEPS = 50
 
 
+def anchored_chain(networks: AnchoredNetworks, vectors: Tensor) -> Chain:
+    prior = Prior(
+        vectors, networks.code, networks.prior_width, networks.prior_depth, networks.prior_steps, networks.guidance
+    )
+    drafter = Drafter(networks.code, networks.draft_widths, networks.draft_depths)
+    refiners = [Refiner(networks.code, widths) for widths in networks.refiner_widths]
+    return Chain(prior, [drafter, *refiners], embedding_noise=networks.code)
+
+
 class AnchoredLesson(PainterLesson):
     def __init__(self, recipe: AnchoredRecipe, chain: Chain, material: Material, folder: Path) -> None:
         super().__init__(copy.deepcopy(chain).eval(), material)
-        self.recipe, self.chain, self.codes = recipe, chain, np.load(folder / CODES, mmap_mode="r")
+        self.recipe, self.chain, self.codes = recipe, chain.train(), np.load(folder / CODES, mmap_mode="r")
         self.features = FrozenFeatures().to(device())
         self.critics = nn.ModuleList(Critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
         self.critics.to(device(), memory_format=torch.channels_last)
@@ -42,9 +53,8 @@ class AnchoredLesson(PainterLesson):
 
         kernels = [layer.weight for layer in chain.stages.modules() if _is_hidden_convolution(layer)]
         others = [weight for weight in chain.stages.parameters() if not any(weight is kernel for kernel in kernels)]
-        import os
         self.for_stages: list[Optimizer] = [
-            Muon(kernels, recipe.generator_rate, momentum=0.5) if not os.environ.get("ADAM") else Adam(kernels, recipe.generator_rate, betas=(0.0, 0.99), fused=True),
+            Muon(kernels, recipe.kernel_rate, momentum=0.5),
             Adam(others, recipe.generator_rate, betas=(0.0, 0.99), fused=True),
         ]
         self.for_critics = Adam(self.critics.parameters(), recipe.critic_rate, betas=(0.0, 0.99), fused=True)
@@ -58,9 +68,13 @@ class AnchoredLesson(PainterLesson):
         with mixed_precision():
             losses = self._losses(with_stage_3=progress >= self.recipe.stage_3_from)
             losses["prior"] = self._prior_loss()
-        resemblance = sum(getattr(self.recipe, f"{name}_weight") * losses[name] for name in ("layout", "subject", "texture"))
+        resemblance = sum(
+            getattr(self.recipe, f"{name}_weight") * losses[name] for name in ("layout", "subject", "texture")
+        )
         find_gradients(losses["critics"], [self.for_critics], keep_graph=True)
         find_gradients(losses["generators"] + resemblance + losses["prior"], [*self.for_stages, self.for_prior])
+        for network in (self.chain.stages, self.critics):
+            nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
         pace = min(1, (number + 1) / WARM_UP_STEPS, 0.15 + 2.5 * (1 - progress))
         descend([*self.for_stages, self.for_critics, self.for_prior], pace)
         follow(self.result, self.chain, 1 - 0.5 ** (1 / (0.02 * number + 1)))  # a half-life of 2% of the run
@@ -89,7 +103,7 @@ class AnchoredLesson(PainterLesson):
         return losses
 
     def _judge(self, stage: int, painted: Tensor, real: Tensor, code: Tensor, losses: dict[str, Tensor]) -> None:
-        painted, real = tint(painted.float(), real)
+        painted, real = tint(painted.float().clamp(-1.1, 1.1), real)
         painted_maps, real_maps = [painted], [real]
         if stage > 0:
             painted_maps += self.features.standardised(painted)

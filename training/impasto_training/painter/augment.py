@@ -41,7 +41,9 @@ def tint(*batches: Tensor, strength: float = 0.15) -> list[Tensor]:
     tinted = []
     for pictures in batches:
         grey = pictures.mean(1, keepdim=True)
-        tinted.append(pictures * ((1 + saturation) * (1 + contrast)) + (brightness - grey * saturation * (1 + contrast)))
+        tinted.append(
+            pictures * ((1 + saturation) * (1 + contrast)) + (brightness - grey * saturation * (1 + contrast))
+        )
     return tinted
 
 

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from impasto_training.cache import batches
+from impasto_training.cache import CANVASES, batches
 from impasto_training.devices import mixed_precision, to_tensor
 from impasto_training.frozen import FrozenFeatures
 from impasto_training.painter.chain import Chain
-from impasto_training.painter.material import CANVASES, Material
+from impasto_training.painter.material import Material
 from impasto_training.painter.sketch import Sketch, survey
 
 CODES = "codes.npy"
@@ -41,6 +41,6 @@ def write_codes(chain: Chain, material: Material, folder: Path, fit: bool) -> No
         start += len(batch)
     for start in range(0, len(material.inherited), 256):
         words = material.worded([[word] for word in material.inherited[start : start + 256]])
-        remembered = chain.eval().embedding(words, torch.randn(len(words), shape[1]).to(words))
+        remembered = chain.eval().condition(words)
         codes[2 * len(paths) + start :][: len(words)] = remembered.cpu().numpy()
     codes.flush()

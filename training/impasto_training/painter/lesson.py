@@ -8,7 +8,6 @@ from PIL import Image
 
 from impasto.images import Pixels
 from impasto_training.cache import BATCH
-from impasto_training.devices import to_pixels
 from impasto_training.evaluation.judges import INCEPTION
 from impasto_training.evaluation.measures import frechet_distance
 from impasto_training.evaluation.sheets import sheet_of
@@ -39,4 +38,4 @@ class PainterLesson(Lesson):
 
     @torch.no_grad()
     def _paint(self, bags: Sequence[Sequence[int]]) -> list[Pixels]:
-        return [to_pixels(pictures) for pictures in self.result.eval()(self.material.worded(bags))]
+        return [pictures.cpu().numpy() for pictures in self.result.eval()(self.material.worded(bags))]

@@ -4,17 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from pydantic import BaseModel
 from torch import Tensor
 
-from impasto.images import Pixels, crop
-from impasto_training.cache import PictureCache
+from impasto.images import Pixels
+from impasto_training.cache import CANVASES
 from impasto_training.devices import device
-from impasto_training.painter.chain import SIDES
-from impasto_training.painter.vocabulary import multi_hot
-
-CANVASES = PictureCache("canvases", lambda pictures: np.stack([crop(picture, SIDES[-1]) for picture in pictures]))
+from impasto_training.painter.vectors import multi_hot
 
 
 @dataclass
@@ -29,6 +25,7 @@ class Examples:
 class Material(BaseModel):
     words: list[str]
     meanings: dict[str, str]
+    emotions: list[str] = []
     inherited: list[int]  # the words of a parent that this collection lacks
     train: Examples
     validation: Examples

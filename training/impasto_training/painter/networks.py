@@ -77,6 +77,7 @@ class Drafter(nn.Module):
         features = self.stem(torch.cat([self.sketch(condition), chance], dim=1)) + self.place
         features = self.levels[0](features, style, noise)
         for level in self.levels[1:]:
+            features = features * (features.square().mean(1, keepdim=True) + 1e-4).rsqrt()
             features = level(enlarge(features), style, noise)
         return features
 

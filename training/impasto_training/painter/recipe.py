@@ -26,6 +26,7 @@ class AnchoredRecipe(Settings):
     method: Literal["anchored"]
     schedule: Schedule
     networks: AnchoredNetworks
+    kernel_rate: PositiveFloat
     generator_rate: PositiveFloat
     critic_rate: PositiveFloat
     prior_rate: PositiveFloat

@@ -55,7 +55,9 @@ class Sketch(nn.Module):
         cells = torch.cat([batch[:4] for batch in surveys]).float()
         cells = (cells - cells.mean(0)).permute(0, 2, 3, 1).flatten(0, 2)
         variances = cells.var(0).split([width for width, _ in SOURCES])
-        weights = torch.cat([(share / v.sum()).sqrt().expand_as(v) for v, (_, share) in zip(variances, SOURCES, strict=True)])
+        weights = torch.cat(
+            [(share / v.sum()).sqrt().expand_as(v) for v, (_, share) in zip(variances, SOURCES, strict=True)]
+        )
         self.mixing.copy_(weights[:, None] * _components(cells * weights, self.channels).T)
 
         grids = torch.cat([self._mix(batch.float()) for batch in surveys])

@@ -1,15 +1,15 @@
 """Recipes: what to train and how. The built-in ones are the YAML files in this package."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, ValidationError
 
+from impasto.bundle import Kind
 from impasto.errors import InputError, first_fault
 from impasto.text import read_text
 
-Kind: TypeAlias = Literal["painter", "tagger"]
 Parsed = TypeVar("Parsed")
 
 
@@ -39,7 +39,7 @@ def read_recipe(kind: Kind, name: str) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} must hold settings, as 'name: value' lines")
-    if name in built_in:
+    if name in built_in and "base" not in settings:
         return settings
     if (base := str(settings.pop("base", "default"))) not in built_in:
         raise InputError(f"{path}: the base {base!r} is not one of: {', '.join(built_in)}")

@@ -17,11 +17,12 @@ networks:
   draft_depths: [2, 2, 2, 1]
   refiner_widths: [[64, 32, 16], [48, 32, 16]] # stages 2 and 3, at 1/4, 1/2 and all of their size
 
-generator_rate: 6.0e-4
-critic_rate: 1.0e-3
+kernel_rate: 1.0e-3 # Muon, for the generators' hidden convolutions
+generator_rate: 3.0e-4 # Adam, for the rest of them
+critic_rate: 6.0e-4
 prior_rate: 1.0e-3
 prior_batch: 128
 stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
-layout_weight: 8
-subject_weight: 3
-texture_weight: 3
+layout_weight: 12 # on resembling the painting as a thumbnail,
+subject_weight: 8 # in deep features,
+texture_weight: 10 # and in the statistics of shallow ones

@@ -1,6 +1,5 @@
-"""Chooses a collection's words, and gives each one a vector and its neighbours in English."""
+"""Gives each word of a vocabulary a vector, and its neighbours in English."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,35 +9,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from impasto.files import cache_folder, write_whole
-from impasto.keywords import Vocabulary
 from impasto.pretrained import MINILM
-from impasto.text import FILLERS, singulars, split_words
-from impasto_training.collection import Picture
+from impasto.text import FILLERS
 
-EVERY_PICTURE = "painting"  # so that a collection with no words at all still has a keyword
-MOST_WORDS = 2048
 WORD2VEC = 64
 NEAR = 0.6  # the least cosine at which two words mean much the same
-
-
-def written_words(picture: Picture) -> list[str]:
-    words = split_words(",".join([EVERY_PICTURE, *picture.keywords, *picture.themes, *picture.emotions]))
-    return [word for word in words if not any(map(str.isdigit, word)) and (len(word) > 1 or not word.isascii())]
-
-
-def count_words(pictures: Sequence[Picture]) -> Counter[str]:
-    """The words used often enough to learn, with plurals counted under their singulars."""
-    lists = [written_words(picture) for picture in pictures]
-    seen = {word for words in lists for word in words}
-    singular = {word: next((form for form in singulars(word) if form in seen), word) for word in seen}
-    counts = Counter(word for words in lists for word in sorted({singular[word] for word in words}))
-    least = min(5, 1 + len(pictures) // 200)
-    return Counter({word: count for word, count in counts.most_common(MOST_WORDS) if count >= least})
-
-
-def bag_of(picture: Picture, vocabulary: Vocabulary) -> list[int]:
-    words = filter(None, map(vocabulary.own_form, written_words(picture)))
-    return sorted({vocabulary.index[word] for word in words})
 
 
 def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
@@ -47,8 +22,10 @@ def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
     return words
 
 
-def learn_word2vec(bags: Sequence[Sequence[int]], size: int) -> Tensor:
+def word2vec(bags: Sequence[Sequence[int]], size: int, inherited: Tensor | None) -> Tensor:
     """Unit vectors [size, 64]. A picture's words are one another's context."""
+    if inherited is not None:
+        return _extend(inherited[:, :WORD2VEC].float(), bags, size)
     from gensim.models import Word2Vec
 
     shuffle = np.random.default_rng(0).permutation
@@ -57,11 +34,13 @@ def learn_word2vec(bags: Sequence[Sequence[int]], size: int) -> Tensor:
     return functional.normalize(torch.from_numpy(model.wv[[str(word) for word in range(size)]]))
 
 
-def extend_word2vec(known: Tensor, bags: Sequence[Sequence[int]], size: int) -> Tensor:
+def _extend(known: Tensor, bags: Sequence[Sequence[int]], size: int) -> Tensor:
     """New words must share the space of the known ones, so each starts from the company it keeps."""
     vectors = functional.pad(known, (0, 0, 0, size - len(known)))
     for bag in map(list, bags):
-        vectors[[word for word in bag if word >= len(known)]] += known[[word for word in bag if word < len(known)]].sum(0)
+        vectors[[word for word in bag if word >= len(known)]] += known[[word for word in bag if word < len(known)]].sum(
+            0
+        )
     return functional.normalize(vectors)
 
 

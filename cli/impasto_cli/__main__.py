@@ -1,0 +1,3 @@
+from impasto_cli.main import main
+
+main()

@@ -1,0 +1,53 @@
+"""A painter's networks, run in this process."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from impasto.bundle import MEANINGS, Bundle
+from impasto.graphs import Floats, Graph
+from impasto.keywords import Vocabulary
+from impasto.painting import Brief, Canvas
+
+GRAPHS = ("embedding.onnx", "stage-1.onnx", "stage-2.onnx", "stage-3.onnx")
+
+
+class LocalEmbedder:
+    def __init__(self, bundle: Bundle) -> None:
+        meanings = json.loads((bundle.folder / MEANINGS).read_bytes())
+        self._vocabulary = Vocabulary(bundle.manifest.vocabulary, meanings, bundle.manifest.emotions)
+        self._graph = Graph(bundle.folder / GRAPHS[0])
+
+    async def vocabulary(self) -> Vocabulary:
+        return self._vocabulary
+
+    async def embed(self, briefs: Sequence[Brief]) -> list[Canvas]:
+        words = np.zeros((len(briefs), len(self._vocabulary.words)), np.float32)
+        for row, brief in zip(words, briefs, strict=True):
+            row[[self._vocabulary.index[word] for word in brief.words]] = 1
+        variety = np.array([[brief.variety] for brief in briefs], np.float32)
+        (conditions,) = self._graph(
+            words=words, noise=variety * _noise(self._graph, 0, [brief.seed for brief in briefs])
+        )
+        return [Canvas(brief.seed, condition) for brief, condition in zip(briefs, conditions, strict=True)]
+
+
+class LocalStage:
+    def __init__(self, bundle: Bundle, number: int) -> None:
+        self._number, self._graph = number, Graph(bundle.folder / GRAPHS[number])
+
+    async def paint(self, canvases: Sequence[Canvas]) -> list[Canvas]:
+        (pictures,) = self._graph(
+            pixels=np.array([canvas.pixels for canvas in canvases if canvas.pixels is not None], np.uint8),
+            condition=np.stack([canvas.condition for canvas in canvases]),
+            noise=_noise(self._graph, self._number, [canvas.seed for canvas in canvases]),
+        )
+        return [replace(canvas, pixels=pixels) for canvas, pixels in zip(canvases, pictures, strict=True)]
+
+
+def _noise(graph: Graph, hop: int, seeds: Sequence[int]) -> Floats:
+    """Each painting draws its own, so its neighbours in a batch do not matter."""
+    shape = graph.inputs.get("noise", [0])
+    return np.stack([np.random.default_rng([hop, seed]).standard_normal(shape, np.float32) for seed in seeds])
