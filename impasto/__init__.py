@@ -3,12 +3,22 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from impasto.errors import BundleError, ImpastoError, InputError, UnavailableError
+from impasto.errors import AccessError, BundleError, BusyError, ImpastoError, InputError, LateError, UnavailableError
 
 if TYPE_CHECKING:
     from impasto.studio import Studio
 
-__all__ = ["BundleError", "ImpastoError", "InputError", "UnavailableError", "connect", "load"]
+__all__ = [
+    "AccessError",
+    "BundleError",
+    "BusyError",
+    "ImpastoError",
+    "InputError",
+    "LateError",
+    "UnavailableError",
+    "connect",
+    "load",
+]
 
 
 def load(painter: Path | str | None = None, tagger: Path | str | None = None) -> "Studio":

@@ -20,6 +20,18 @@ class UnavailableError(ImpastoError):
     """A pretrained model or a service cannot be reached."""
 
 
+class BusyError(UnavailableError):
+    """A service is at its capacity."""
+
+
+class LateError(UnavailableError):
+    """A service did not answer before the deadline."""
+
+
+class AccessError(ImpastoError):
+    """The API key is missing or wrong."""
+
+
 def first_fault(faults: Sequence[Mapping[str, Any]]) -> str:
     """One line from pydantic's list of faults."""
     return ": ".join(filter(None, [".".join(map(str, faults[0]["loc"])), faults[0]["msg"]]))

@@ -46,6 +46,15 @@ class LocalStage:
         )
         return [replace(canvas, pixels=pixels) for canvas, pixels in zip(canvases, pictures, strict=True)]
 
+    def rehearse(self) -> None:
+        """Run on blank inputs, to show that the network works."""
+        self._graph(
+            **{
+                name: np.zeros([1, *shape], np.uint8 if name == "pixels" else np.float32)
+                for name, shape in self._graph.inputs.items()
+            }
+        )
+
 
 def _noise(graph: Graph, hop: int, seeds: Sequence[int]) -> Floats:
     """Each painting draws its own, so its neighbours in a batch do not matter."""

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from impasto import limits, png
-from impasto.errors import UnavailableError
+from impasto.errors import ImpastoError
 from impasto.graphs import Floats
 from impasto.keywords import Match, Vocabulary
 from impasto.painting import SIDES, Brief, Canvas, Order, Painting
@@ -84,7 +84,9 @@ class Pipeline:
 
     async def _fits(self, drafts: Sequence[Canvas], words: Sequence[str], emotion: str) -> Floats:
         (wanted,) = await self.tagger.embed([f"a painting of {', '.join(words)}"])
-        tags = await self.tagger.tag(_pictures(drafts), Question(embedding=True))
+        tags = []
+        for start in range(0, len(drafts), BATCH):
+            tags += await self.tagger.tag(_pictures(drafts[start : start + BATCH]), Question(embedding=True))
         moods = [next((each.score for each in tag.emotions if each.label == emotion), 1) for tag in tags]
         fits: Floats = np.array([tag.embedding for tag in tags]) @ wanted + EMOTION_WEIGHT * np.log(np.add(moods, 1e-4))
         return fits
@@ -92,7 +94,7 @@ class Pipeline:
     async def _tagged(self, paintings: Sequence[Painting], canvases: Sequence[Canvas]) -> list[Painting]:
         try:
             answers = await self.tagger.tag(_pictures(canvases), Question())
-        except UnavailableError as error:
+        except ImpastoError as error:
             return [replace(painting, tags_missing=str(error)) for painting in paintings]
         return [replace(painting, tags=tags) for painting, tags in zip(paintings, answers, strict=True)]
 

@@ -42,7 +42,10 @@ class Studio(ABC):
     ) -> list[Painting]:
         """`count` paintings, with the seeds `seed`, `seed + 1` and so on."""
         seed = random_seed() if seed is None else seed
-        return self._paint(Order(_listed(keywords), seed, count, emotion, variety, best_of, tags, stages))
+        return self.fulfil(Order(_listed(keywords), seed, count, emotion, variety, best_of, tags, stages))
+
+    @abstractmethod
+    def fulfil(self, order: Order) -> list[Painting]: ...
 
     def words(self, keywords: Keywords) -> list[Match]:
         """How each of these words would be understood."""
@@ -51,6 +54,10 @@ class Studio(ABC):
     @abstractmethod
     def vocabulary(self) -> list[str]:
         """The painter's words, commonest first."""
+
+    @abstractmethod
+    def emotions(self) -> list[str]:
+        """The emotions that the painter can paint."""
 
     @overload
     def tag(
@@ -104,9 +111,6 @@ class Studio(ABC):
         self.close()
 
     @abstractmethod
-    def _paint(self, order: Order) -> list[Painting]: ...
-
-    @abstractmethod
     def _words(self, keywords: tuple[str, ...]) -> list[Match]: ...
 
     @abstractmethod
@@ -123,13 +127,16 @@ class EmbeddedStudio(Studio):
     def vocabulary(self) -> list[str]:
         return list(self._painter.manifest.vocabulary)
 
+    def emotions(self) -> list[str]:
+        return list(self._painter.manifest.emotions)
+
     def embed(self, items: Sequence[Image.Image | str]) -> Floats:
         return at_once(self._tagger.embed([item if isinstance(item, str) else read_picture(item) for item in items]))
 
     def tagger_id(self) -> str:
         return self._tagger_bundle.id
 
-    def _paint(self, order: Order) -> list[Painting]:
+    def fulfil(self, order: Order) -> list[Painting]:
         return at_once(self._pipeline.paint(order))
 
     def _words(self, keywords: tuple[str, ...]) -> list[Match]:

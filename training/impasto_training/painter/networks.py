@@ -36,7 +36,7 @@ class Block(nn.Module):
         self.grain = nn.Parameter(0.1 * torch.randn(1, width))
 
     def forward(self, features: Tensor, style: Tensor, noise: Tensor) -> Tensor:
-        side = features.shape[-1]
+        side = int(features.shape[-1])
         grain = (noise[:, 0, :side, :side, None] @ self.grain).permute(0, 3, 1, 2)
         hidden = self.first(features) * (1 + self.gain(style))[..., None, None] + grain
         return activate(features + self.second(activate(hidden)))

@@ -31,7 +31,7 @@ class Prior(nn.Module):
         for step in reversed(range(self.steps)):
             time = noise.new_full((1, 1), (step + 0.5) * stride)
             velocities = self._velocity(torch.cat([code, code]), time, meanings)
-            worded, wordless = velocities.view(2, -1, noise.shape[1]).unbind()
+            worded, wordless = velocities.view(2, -1, self.leave.out_features).unbind()
             code = code - stride * (wordless + self.guidance * (worded - wordless))
         return code
 
@@ -59,6 +59,6 @@ class _Block(nn.Module):
         self.steer = nn.Linear(width // 2, 2 * width)
 
     def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
-        steering, width = self.steer(context), hidden.shape[1]
+        steering, width = self.steer(context), self.first.in_features
         inner = self.first(functional.layer_norm(hidden, (width,))) * (1 + steering[:, :width]) + steering[:, width:]
         return hidden + self.second(functional.dropout(functional.silu(inner), 0.1, self.training))

@@ -13,7 +13,7 @@ from impasto.pretrained import MINILM
 from impasto.text import FILLERS
 
 WORD2VEC = 64
-NEAR = 0.6  # the least cosine at which two words mean much the same
+NEAR = 0.55  # the least cosine at which two words mean much the same
 
 
 def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
