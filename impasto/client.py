@@ -1,6 +1,5 @@
 """A studio whose models run behind an orchestrator."""
 
-import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import grpc
 from PIL import Image
 
 from impasto.graphs import Floats
-from impasto.images import read_picture
+from impasto.images import encoded, read_picture
 from impasto.keywords import Match
 from impasto.painting import Order, Painting
 from impasto.pipeline import BATCH
@@ -96,5 +95,4 @@ class RemoteStudio(Studio):
 
 def _uploadable(picture: Image.Image) -> bytes:
     """The picture is already shrunk. Sent without loss, it gets the same tags as it would here."""
-    picture.save(file := io.BytesIO(), "BMP")
-    return file.getvalue()
+    return encoded(picture, "BMP")

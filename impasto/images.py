@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,14 +30,20 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 def find_pictures(folder: Path) -> Iterator[Path]:
     """Every picture below `folder`, in name order. Hidden files and folders are passed over."""
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            if not folder.resolve().is_relative_to(path.resolve()):  # a link back up never ends
-                yield from find_pictures(path)
-        elif path.suffix.lower() in SUFFIXES:
-            yield path
+    top = folder.resolve()
+    followed = {top, *top.parents}
+
+    def below(place: Path) -> Iterator[Path]:
+        for path in sorted(path for path in place.iterdir() if not path.name.startswith(".")):
+            if not path.is_dir():
+                yield from [path] if path.suffix.lower() in SUFFIXES else ()
+            elif not path.is_symlink():
+                yield from below(path)
+            elif (target := path.resolve()) not in followed and not target.is_relative_to(top):
+                followed.add(target)  # once, and only if it leads somewhere new
+                yield from below(path)
+
+    return below(folder)
 
 
 def read_picture(source: PictureSource) -> Image.Image:
@@ -64,6 +70,11 @@ def try_reading(source: PictureSource) -> Image.Image | InputError:
         return read_picture(source)
     except InputError as error:
         return error
+
+
+def encoded(picture: Image.Image, form: str, **options: Any) -> bytes:
+    picture.save(file := io.BytesIO(), form, **options)
+    return file.getvalue()
 
 
 def squash(picture: Image.Image, side: int) -> Pixels:

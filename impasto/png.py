@@ -1,12 +1,12 @@
 """A painting as a PNG that says how it was made."""
 
-import io
 import zlib
 from collections.abc import Sequence
 
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from impasto.images import encoded
 from impasto.keywords import Match
 from impasto.painting import Order
 
@@ -35,9 +35,8 @@ def parameters(order: Order, words: Sequence[Match], seed: int, size: int, bundl
 
 
 def encode(picture: Image.Image, text: str) -> bytes:
-    chunks, file = PngInfo(), io.BytesIO()
+    chunks = PngInfo()
     chunks.add_text("parameters", text)
     chunks.add_itxt("XML:com.adobe.xmp", AI_GENERATED)
     # Brushwork has no repeats for deflate to find, so it need not look for any.
-    picture.save(file, "PNG", pnginfo=chunks, compress_level=1, compress_type=zlib.Z_HUFFMAN_ONLY)
-    return file.getvalue()
+    return encoded(picture, "PNG", pnginfo=chunks, compress_level=1, compress_type=zlib.Z_HUFFMAN_ONLY)

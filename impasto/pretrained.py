@@ -19,7 +19,8 @@ class Pretrained:
             supplied = Path(models, self.name)
             if all((supplied / file).is_file() for file in self.files):
                 return supplied
-        return [self._fetch(file) for file in self.files][0].parent
+        (folder,) = {self._fetch(file).parent for file in self.files}
+        return folder
 
     def _fetch(self, file: str) -> Path:
         from huggingface_hub import constants, hf_hub_download
@@ -43,3 +44,4 @@ EFFICIENTNET = Pretrained("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067
 INCEPTION = Pretrained("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c")
 DINOV2 = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 RESNET = Pretrained("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef")
+VGG = Pretrained("timm/vgg16.tv_in1k", "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f")

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import Annotated
 
-from typer import Exit, Typer
+from typer import Exit, Option, Typer
 
-from impasto_cli.options import Folder, Tagger, open_studio
+import impasto
+from impasto_cli.options import Folder, Tagger
 from impasto_cli.output import note, progress, say
 
 app = Typer(help="Look over a collection, or label it, before training.", no_args_is_help=True)
@@ -40,15 +42,18 @@ def check(folder: Folder) -> None:
 
 
 @app.command()
-def label(folder: Folder, tagger: Tagger = None) -> None:
+def label(
+    folder: Folder,
+    enrich: Annotated[bool, Option("--enrich", help="Also add keywords to pictures that have some.")] = False,
+    tagger: Tagger = None,
+) -> None:
     """Give keywords, themes and an emotion to pictures that lack them, in model-labels.jsonl."""
+    from impasto_training.collection import MODEL_LABELS, read_collection
     from impasto_training.labelling import label_pictures, unlabelled
 
-    from impasto_training.collection import MODEL_LABELS, read_collection
-
-    pictures, failures = unlabelled(read_collection(folder)), 0
+    pictures, failures = unlabelled(read_collection(folder), enrich), 0
     for picture, error in progress(
-        label_pictures(folder, pictures, open_studio(None, tagger, None, False, None)), len(pictures)
+        label_pictures(folder, pictures, impasto.load(tagger=tagger), enrich), len(pictures)
     ):
         if error:
             note(f"{picture.path}: {error}")

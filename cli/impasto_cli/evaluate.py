@@ -1,6 +1,5 @@
 """impasto evaluate painter, impasto evaluate tagger"""
 
-import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,21 +28,21 @@ def painter(
     """FID by stage, FD-DINOv2, keyword fit, variety and copying, and a sample sheet."""
     from impasto.bundle import Bundle
     from impasto.files import write_new
+    from impasto.images import encoded
     from impasto_training.evaluation.painter import evaluate_painter
 
     bundle = Bundle.open("painter", painter)
     report = evaluate_painter(bundle, folder)
     _publish(bundle, report.scores, record)
-    report.sheet.save(file := io.BytesIO(), "PNG")
-    note(f"the rows of {write_new(sheet, file.getvalue())} are: {', '.join(report.sheet_words)}")
+    sheet = write_new(sheet, encoded(report.sheet, "PNG"))
+    note(f"the rows of {sheet} are: {', '.join(report.sheet_words)}")
 
 
 @app.command()
 def tagger(folder: Folder, tagger: Tagger = None, record: Record = False) -> None:
     """Accuracy with 95% intervals, the commonest-label baseline, scores by class and calibration."""
-    from impasto_training.evaluation.tagger import evaluate_tagger
-
     from impasto.bundle import Bundle
+    from impasto_training.evaluation.tagger import evaluate_tagger
 
     bundle = Bundle.open("tagger", tagger)
     _publish(bundle, evaluate_tagger(bundle, folder), record)

@@ -1,6 +1,5 @@
 """impasto tag"""
 
-import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -77,11 +76,9 @@ def _read_labels(path: Path | None) -> tuple[str, ...]:
 
 def _save_heat_maps(path: Path, tags: "Tags", folder: Path) -> None:
     from impasto.files import write_new
-    from impasto.images import read_picture
+    from impasto.images import encoded, read_picture
     from impasto.tagging.explain import overlay
 
     picture = read_picture(path)
-    for kind, heat_map in (("theme", tags.theme_map), ("emotion", tags.emotion_map)):
-        if heat_map:
-            overlay(picture, heat_map).save(file := io.BytesIO(), "PNG")
-            write_new(folder / f"{path.stem}.{kind}.png", file.getvalue())
+    for kind, heat_map in tags.heat_maps().items():
+        write_new(folder / f"{path.stem}.{kind}.png", encoded(overlay(picture, heat_map), "PNG"))

@@ -37,6 +37,7 @@ class Catalogue:
             raise InputError(f"the index of {folder} is empty: add pictures and run `impasto index`")
         self._names = [os.fsdecode(row[0]) for row in rows]
         self._embeddings = _matrix([row[3] for row in rows])
+        self._typical = self._embeddings.mean(0)
         self.themes: dict[str, Floats] = defaultdict(lambda: np.zeros(len(rows), np.float32))
         self.emotions: dict[str, Floats] = defaultdict(lambda: np.zeros(len(rows), np.float32))
         # An interrupted change of tagger leaves rows from both.
@@ -46,6 +47,12 @@ class Catalogue:
                 for column, scores in zip(columns, _matrix([rows[number][2] for number in own]).T, strict=True):
                     column[own] = scores
         self._nothing = np.empty(0, np.float32)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
 
     def search(
         self, text: str = "", *, theme: str = "", emotion: str = "", like: PictureSource | None = None, limit: int = 20
@@ -57,7 +64,7 @@ class Catalogue:
             if name
         ]
         if text.strip():
-            scores.append(phrases.match(self._embeddings, self._embed_sentences(text))[:, 0])
+            scores.append(phrases.match(self._embeddings, self._embed_sentences(text), self._typical)[:, 0])
         if like is not None:
             scores.append((self._embeddings @ self._studio.embed([read_picture(like)])[0]).clip(0, 1))
         if not scores:

@@ -6,8 +6,9 @@ import numpy as np
 
 from impasto.graphs import Floats
 
-# A logistic curve, fitted to the themes of the starter's training pictures.
-SLOPE, MIDPOINT = 60, 0.02
+# A logistic curve, fitted to the themes of the starter's training pictures. Those lists are far from
+# complete, so a label that is present weighs four times as much as one that is absent.
+SLOPE, MIDPOINT = 62, 0.055
 
 
 def sentences(labels: Sequence[str]) -> list[str]:
@@ -15,7 +16,10 @@ def sentences(labels: Sequence[str]) -> list[str]:
     return ["a picture.", *(f"a picture of {label.replace('-', ' ').replace('_', ' ').lower()}." for label in labels)]
 
 
-def match(pictures: Floats, embedded_sentences: Floats) -> Floats:
-    """How likely each label is to fit each picture [n, labels], whatever the other labels are."""
-    gain = pictures @ (embedded_sentences[1:] - embedded_sentences[0]).T
-    return 1 / (1 + np.exp(-SLOPE * (gain - MIDPOINT)))
+def match(pictures: Floats, embedded_sentences: Floats, typical: Floats) -> Floats:
+    """How likely each label is to fit each picture [n, labels], whatever the other labels are.
+
+    Some words are near every picture, so each is measured against how near it is to the `typical` one.
+    """
+    directions = (embedded_sentences[1:] - embedded_sentences[0]).T
+    return 1 / (1 + np.exp(-SLOPE * (pictures @ directions - typical @ directions - MIDPOINT)))

@@ -1,19 +1,13 @@
 """Tags in a file beside the picture. They are only ever added to what is there."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from xml.dom import minidom
-from xml.parsers.expat import ExpatError
 
 from impasto.errors import InputError
 from impasto.files import write_whole
 from impasto.images import SUFFIXES
+from impasto.tagging import xmp
 from impasto.text import read_text, split_list
-
-RDF, DC = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/dc/elements/1.1/"
-EMPTY_XMP = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}"/></x:xmpmeta>'.encode()
-NOT_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def find_sidecar(picture: Path, kind: str) -> Path | None:
@@ -56,34 +50,8 @@ def _txt(path: Path | None, labels: Sequence[str]) -> bytes | None:
 
 def _xmp(path: Path | None, labels: Sequence[str]) -> bytes | None:
     try:
-        document = minidom.parseString(path.read_bytes() if path else EMPTY_XMP)
-        (root,) = document.getElementsByTagNameNS(RDF, "RDF")
-    except (ExpatError, ValueError, LookupError) as error:
+        document = xmp.Xmp(path.read_bytes() if path else xmp.EMPTY)
+    except ValueError as error:
         raise InputError(f"{path} is not valid XMP, so it was left alone ({error})") from None
-    rdf = f"{root.prefix}:" if root.prefix else ""
-
-    def child(parent: minidom.Element, name: str, **attributes: str) -> minidom.Element:
-        element = parent.appendChild(document.createElement(name))
-        for attribute, value in attributes.items():
-            element.setAttribute(attribute, value)
-        return element
-
-    descriptions = [each for each in root.getElementsByTagNameNS(RDF, "Description") if each.parentNode is root]
-    subjects = [each for each in root.getElementsByTagNameNS(DC, "subject") if each.parentNode in descriptions]
-    if not subjects:
-        about = descriptions[0].getAttributeNS(RDF, "about") if descriptions else ""
-        subjects = [child(child(root, f"{rdf}Description", **{f"{rdf}about": about, "xmlns:dc": DC}), "dc:subject")]
-    bag = next((node for node in subjects[0].childNodes if isinstance(node, minidom.Element)), None)
-    if bag is None:
-        lone, bag = (
-            [node for node in subjects[0].childNodes if (node.nodeValue or "").strip()],
-            child(subjects[0], f"{rdf}Bag"),
-        )
-        for text in lone:
-            child(bag, f"{rdf}li").appendChild(text)
-    items = [node for node in bag.childNodes if isinstance(node, minidom.Element)]
-    written = ["".join(part.nodeValue or "" for part in item.childNodes) for item in items]
-    added = _missing([NOT_IN_XML.sub(" ", label) for label in labels], written)
-    for label in added:
-        child(bag, f"{rdf}li").appendChild(document.createTextNode(label))
-    return "\n".join(node.toxml() for node in document.childNodes).encode() + b"\n" if added else None
+    added = _missing([xmp.NOT_IN_XML.sub(" ", label) for label in labels], document.subjects)
+    return document.with_subjects(added) if added else None

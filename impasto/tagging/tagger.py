@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from impasto import limits
-from impasto.bundle import Bundle
+from impasto.bundle import STARTERS, Bundle
 from impasto.errors import BundleError
 from impasto.graphs import Floats, Graph
 from impasto.images import by_width
@@ -17,7 +17,7 @@ from impasto.tagging.explain import explain
 from impasto.tagging.siglip import FEATURES, siglip
 from impasto.tagging.tags import HeatMap, Question, Score, Tags
 
-GRAPH = "tagger.onnx"
+GRAPH, TYPICAL = "tagger.onnx", "typical.npy"
 
 
 class LocalTagger:
@@ -34,7 +34,7 @@ class LocalTagger:
             self._answer(*scores, question.threshold) for scores in zip(*self.scores(pictures, features), strict=True)
         ]
         if features is not None and question.labels:
-            scores = phrases.match(features[:, 0], _embedded_sentences(question.labels))
+            scores = phrases.match(features[:, 0], _embedded_sentences(question.labels), self._typical)
             answers = [
                 replace(tags, labels=_ranked(question.labels, own)) for tags, own in zip(answers, scores, strict=True)
             ]
@@ -62,6 +62,12 @@ class LocalTagger:
     @cached_property
     def _graph(self) -> Graph:
         return Graph(self._bundle.folder / GRAPH)
+
+    @cached_property
+    def _typical(self) -> Floats:
+        """The mean embedding of the training pictures. A tagger that takes pixels has none of its own."""
+        typical: Floats = np.load((self._bundle.folder if self._manifest.backbone else STARTERS / "tagger") / TYPICAL)
+        return typical
 
     def _answer(self, theme_scores: Floats, emotion_scores: Floats, threshold: float) -> Tags:
         themes, emotions = (

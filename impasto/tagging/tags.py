@@ -52,6 +52,9 @@ class Tags:
     emotion_map: HeatMap | None = field(default=None, repr=False, compare=False)
     embedding: Floats | None = field(default=None, repr=False, compare=False)
 
+    def heat_maps(self) -> dict[str, HeatMap]:
+        return {kind: heat for kind, heat in (("theme", self.theme_map), ("emotion", self.emotion_map)) if heat}
+
     def keywords(self, threshold: float) -> list[str]:
         """What is worth writing down: the themes, the main emotion, and the user's labels that fit."""
         fitting = [each for each in self.labels if each.score >= threshold]

@@ -35,6 +35,9 @@ class Picture:
     emotions: tuple[str, ...] = ()  # the main one first
     model_labelled: tuple[str, ...] = ()  # which of the three came from `impasto collection label`
 
+    def is_labelled(self) -> bool:
+        return bool(self.themes or self.emotions)
+
 
 @dataclass
 class Collection:
@@ -44,6 +47,19 @@ class Collection:
 
     def split(self, name: str) -> list[Picture]:
         return [picture for picture in self.pictures if picture.split == name]
+
+    def by_owner(self) -> "Collection":
+        """Without a model's themes and emotions, which a tagger must neither learn from nor be measured on."""
+        pictures = [
+            replace(
+                each,
+                model_labelled=(),
+                themes=() if "themes" in each.model_labelled else each.themes,
+                emotions=() if "emotions" in each.model_labelled else each.emotions,
+            )
+            for each in self.pictures
+        ]
+        return replace(self, pictures=pictures)
 
     def for_measuring(self, held_out: int) -> tuple[list[Picture], list[Picture]]:
         """Training pictures, and the test split; without one, the pictures that training held out."""
@@ -152,9 +168,8 @@ def _with_sidecar(picture: Picture) -> Picture:
 
 
 def _completed(picture: Picture, row: Row) -> Picture:
-    """A model's labels fill gaps, and never replace the owner's."""
+    """A model's keywords join the owner's. Its themes and emotions only fill gaps."""
     guess = _described(picture, row)
-    gaps = tuple(
-        name for name in ("keywords", "themes", "emotions") if getattr(guess, name) and not getattr(picture, name)
-    )
-    return replace(picture, model_labelled=gaps, **{name: getattr(guess, name) for name in gaps})
+    gaps = {name: getattr(guess, name) for name in ("themes", "emotions") if not getattr(picture, name)}
+    guessed = tuple(name for name in ("keywords", *gaps) if getattr(guess, name))
+    return replace(picture, model_labelled=guessed, keywords=picture.keywords + guess.keywords, **gaps)

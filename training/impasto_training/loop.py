@@ -18,7 +18,7 @@ from impasto_training.devices import average_across_workers, device, rank, worke
 from impasto_training.journal import Journal
 from impasto_training.recipes import Schedule
 
-CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"
+START, CHECKPOINT, BEST = "start.safetensors", "checkpoint.safetensors", "best.safetensors"
 
 
 class DivergedError(ImpastoError):

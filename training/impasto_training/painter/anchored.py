@@ -91,7 +91,9 @@ class AnchoredLesson(PainterLesson):
         refined = self.chain.stages[1](draft, condition, grain(code, 128))
         window = Window.random(len(code), 128, WINDOW)
         self._judge(1, window.of(refined), window.of(halved), code, losses)
-        losses["layout"] = layout_distance(draft, halved)
+        # Left alone, stage 1 would pass notes to stage 2 in the form of noise, rather than paint a picture.
+        sharper = functional.avg_pool2d(refined.detach(), 2)
+        losses["layout"] = layout_distance(draft, halved) + functional.l1_loss(draft, sharper)
         # Later stages get the picture as bytes, so nothing may be kept outside their range.
         losses["generators"] += sum(10 * functional.relu(each.float().abs() - 1).mean() for each in (draft, refined))
 

@@ -18,7 +18,7 @@ from impasto_training.collection import Collection, Picture
 from impasto_training.devices import device
 from impasto_training.export import export
 from impasto_training.job import Course, Job
-from impasto_training.loop import BEST, Lesson
+from impasto_training.loop import BEST, START, Lesson
 from impasto_training.painter.anchored import AnchoredLesson, anchored_chain
 from impasto_training.painter.chain import Chain
 from impasto_training.painter.codes import write_codes
@@ -30,7 +30,7 @@ from impasto_training.painter.vectors import English, word2vec
 from impasto_training.painter.words import bag_of, count_words
 from impasto_training.recipes import parse_recipe
 
-MATERIAL, START = "material.json", "start.safetensors"
+MATERIAL = "material.json"
 VECTORS = "embedding.vectors"
 FEWEST_PICTURES = 8
 

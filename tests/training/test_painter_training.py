@@ -1,0 +1,114 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import impasto
+from generated import SMALL, SMALL_PAPER, job_for, make_collection, mean_colour, train_on
+from impasto import InputError
+from impasto.bundle import Bundle
+from impasto.painter import LocalStage
+from impasto.painting import Canvas
+from impasto.pipeline import at_once
+from impasto_training.checkpoints import load_checkpoint
+from impasto_training.evaluation.painter import evaluate_painter
+from impasto_training.loop import BEST, CHECKPOINT, DivergedError, Loop
+from impasto_training.painter.course import PainterCourse
+from impasto_training.train import train
+
+
+def test_the_default_recipe_learns_to_follow_keywords(small_painter):
+    studio = impasto.load(small_painter.folder)
+    red, blue = mean_colour(studio, "red disc"), mean_colour(studio, "blue square")
+    assert red[0] > red[2] + 60
+    assert blue[2] > blue[0] + 60
+
+
+def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path):
+    bundle = train_on(
+        make_collection(tmp_path / "green", 16, ["green"]), tmp_path / "paper", SMALL_PAPER, "paper", steps=50
+    )
+    red, green, blue = mean_colour(impasto.load(bundle.folder), "square")
+    assert green > max(red, blue) + 30
+
+
+def test_a_run_leaves_samples_curves_and_its_provenance(small_painter):
+    run = small_painter.folder.with_name("small.run")
+    assert list(run.glob("samples/*.jpg"))
+    assert list(run.glob("curves/events.out.tfevents.*"))
+    (training,) = small_painter.manifest.trained_on
+    assert (training.pictures, training.images_seen, training.terms) == (36, 360, "terms of small")
+
+
+def test_the_exported_graph_paints_what_the_network_does(small_painter, shapes):
+    chain = PainterCourse(job_for(shapes, small_painter.folder, SMALL))._load(BEST).eval()
+    condition, noise = torch.randn(1, 16), np.random.default_rng([1, 5]).standard_normal((1, 1, 64, 64), np.float32)
+    expected = chain._stage(0, condition, torch.from_numpy(noise))[0].numpy()
+    (canvas,) = at_once(LocalStage(small_painter, 1).paint([Canvas(5, condition[0].numpy())]))
+    assert np.abs(canvas.pixels.astype(int) - expected).max() <= 1
+
+
+@pytest.mark.parametrize(("recipe", "changes"), [("default", SMALL), ("paper", SMALL_PAPER)])
+def test_a_resumed_run_equals_an_unbroken_one(shapes, tmp_path, recipe, changes):
+    def interrupted(job):
+        course = PainterCourse(job)
+        lesson = course.lesson()
+        step = lesson.step
+
+        def until_step_3(number, progress):
+            if number == 3:
+                raise KeyboardInterrupt
+            return step(number, progress)
+
+        lesson.step = until_step_3
+        Loop(lesson, course.schedule, job.folder).run()
+
+    unbroken, broken = (
+        job_for(shapes, tmp_path / name, changes, recipe, steps=6, checkpoint_seconds=0) for name in "ab"
+    )
+    with pytest.raises(KeyboardInterrupt):
+        train(broken, interrupted)
+    assert load_checkpoint(broken.folder / CHECKPOINT, {}).step == 3
+    assert train(broken).id == train(unbroken).id
+    first, second = (load_file(job.folder / CHECKPOINT) for job in (broken, unbroken))
+    assert all(torch.equal(first[name], second[name]) for name in second)
+
+
+def test_a_run_is_not_resumed_with_other_settings(small_painter, shapes, tmp_path):
+    shutil.copytree(small_painter.folder.with_name("small.run"), tmp_path / "again.run")
+    with pytest.raises(InputError, match="different recipe"):
+        train_on(shapes, tmp_path / "again", SMALL | {"critic_rate": 0.1})
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(shapes, tmp_path):
+    with pytest.raises(DivergedError, match=r"step \d+: the loss is not finite"):
+        train_on(shapes, tmp_path / "wild", SMALL | {"prior_rate": 1e30}, steps=10)
+    assert not (tmp_path / "wild").exists()
+
+
+def test_fine_tuning_adds_words_and_keeps_the_parents_words_and_terms(small_painter, tmp_path):
+    collection = make_collection(tmp_path / "green", 20, ["green"])
+    bundle = train_on(collection, tmp_path / "tuned", SMALL, parent=str(small_painter.folder), steps=40)
+    red, green, blue = mean_colour(impasto.load(bundle.folder), "green")
+    assert green > max(red, blue) + 40
+    assert bundle.manifest.vocabulary == [*small_painter.manifest.vocabulary, "fresh", "green"]
+    assert [training.terms for training in bundle.manifest.trained_on] == ["terms of small", "terms of tuned"]
+
+
+def test_evaluation_tells_a_painter_of_the_collection_from_a_stranger(small_painter, shapes):
+    own, stranger = (evaluate_painter(bundle, shapes) for bundle in (small_painter, Bundle.open("painter")))
+    assert own.scores["copying_of_real"] > own.scores["copying"] > stranger.scores["copying"]
+    assert own.scores["fd_dinov2"] < stranger.scores["fd_dinov2"]
+    assert own.sheet.height >= 256 * len(own.sheet_words) > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("critic_rat: 1", "critic_rat"), ("schedule: {minutes: 0}", "minutes"), ("base: x", "base"), ("[", "YAML")],
+)
+def test_a_mistake_in_a_recipe_is_named(shapes, tmp_path, text, cause):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        train_on(shapes, tmp_path / "made", {}, str(tmp_path / "mine.yaml"))
