@@ -5,7 +5,13 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 PROTOC := $(BIN)/python -m grpc_tools.protoc -I protos --plugin=$(BIN)/protoc-gen-mypy
 
-.PHONY: paint test lint protos
+BUILDER ?= $(if $(shell command -v docker),docker,buildah)
+REGISTRY ?= localhost
+DEVICE ?= cpu
+TAG ?= 0.1.0$(if $(filter cuda,$(DEVICE)),-cuda)
+BUILD := $(BUILDER) build $(if $(filter cuda,$(DEVICE)),--build-arg DEVICE=cuda --build-arg TRAINING_TORCH=torch) $(BUILD_FLAGS)
+
+.PHONY: paint test lint protos images e2e bench gallery
 
 paint: .venv/plain
 	$(BIN)/impasto paint $(KEYWORDS) -o paintings
@@ -22,6 +28,13 @@ lint: .venv/full
 protos: .venv/full
 	$(PROTOC) --python_out=. --mypy_out=quiet:. protos/impasto/v1/*.proto
 	$(PROTOC) --grpc_python_out=. protos/impasto/v1/orchestrator.proto protos/impasto/v1/models.proto
+
+images:
+	$(BUILD) --target serving --tag $(REGISTRY)/impasto:$(TAG) .
+	$(BUILD) --target training --tag $(REGISTRY)/impasto-training:$(TAG) .
+
+e2e: .venv/full
+	E2E_REGISTRY=$(REGISTRY) $(BIN)/pytest --exitfirst --verbose e2e
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

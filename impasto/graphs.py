@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impasto.cores import core_count
+from impasto.errors import InputError
 
 # ONNX Runtime reports usage to its makers unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -38,5 +39,8 @@ class Graph:
 
     def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         """Run on a batch. Inputs that this graph has no use for are left out."""
+        for name, shape in self.inputs.items():
+            if list(inputs[name].shape[1:]) != shape:
+                raise InputError(f"the network takes a {name} of shape {shape}, not {list(inputs[name].shape[1:])}")
         outputs: list[NDArray[Any]] = self._session.run(None, {name: inputs[name] for name in self.inputs})
         return outputs

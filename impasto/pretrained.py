@@ -7,6 +7,11 @@ from pathlib import Path
 from impasto.errors import UnavailableError
 
 
+def supplied(name: str) -> Path | None:
+    models = os.environ.get("IMPASTO_MODELS")
+    return Path(models, name) if models and Path(models, name).is_file() else None
+
+
 @dataclass(frozen=True)
 class Pretrained:
     name: str
@@ -14,13 +19,14 @@ class Pretrained:
     files: tuple[str, ...] = ("config.json", "model.safetensors")
 
     def folder(self) -> Path:
-        """Where the files are: under `IMPASTO_MODELS`, or in the hub's cache after one download."""
-        if models := os.environ.get("IMPASTO_MODELS"):
-            supplied = Path(models, self.name)
-            if all((supplied / file).is_file() for file in self.files):
-                return supplied
-        (folder,) = {self._fetch(file).parent for file in self.files}
-        return folder
+        folders = {self.file(name).parent for name in self.files}
+        if len(folders) > 1:
+            raise UnavailableError(f"IMPASTO_MODELS has only part of {self.name}, which is {', '.join(self.files)}")
+        return folders.pop()
+
+    def file(self, name: str) -> Path:
+        """Under `IMPASTO_MODELS`, or in the hub's cache after one download."""
+        return supplied(f"{self.name}/{name}") or self._fetch(name)
 
     def _fetch(self, file: str) -> Path:
         from huggingface_hub import constants, hf_hub_download

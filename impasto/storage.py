@@ -16,7 +16,9 @@ def is_remote(place: str) -> bool:
 
 
 def mirror_of(place: str) -> Path:
-    """Where a remote folder's copy is kept on this machine."""
+    """Where a remote folder's copy is kept on this machine. A local folder is its own."""
+    if not is_remote(place):
+        return Path(place).resolve()
     parent, _, name = place.rstrip("/").rpartition("/")
     return cache_folder() / "remote" / hashlib.sha256(parent.encode()).hexdigest()[:16] / name
 
@@ -60,6 +62,12 @@ def upload(files: list[Path], folder: Path, place: str) -> None:
     with _opened(place) as (system, root):
         for path in files:
             system.put_file(str(path), f"{root}/{path.relative_to(folder).as_posix()}")
+
+
+def remove(files: list[Path], folder: Path, place: str) -> None:
+    with _opened(place) as (system, root):
+        for path in files:
+            system.rm_file(f"{root}/{path.relative_to(folder).as_posix()}")
 
 
 def _is_file(name: str) -> bool:

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from impasto.errors import ImpastoError
-from impasto_cli import catalogue, collection, evaluate, paint, serve, tag, train
+from impasto_cli import catalogue, collection, download, evaluate, paint, serve, tag, train
 from impasto_cli.output import note
 
 EXTRAS = {"serve": "serve", "service": "serve", "archive": "serve"}
@@ -25,7 +25,7 @@ for command in (paint.paint, paint.words, tag.tag, catalogue.index, catalogue.se
 app.add_typer(collection.app, name="collection")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
-for command in (serve.serve, serve.service, serve.archive):
+for command in (serve.serve, serve.service, serve.archive, download.download):
     app.command()(command)
 
 

@@ -1,9 +1,8 @@
 """The frozen SigLIP backbone, which puts pictures and text in one space."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,13 @@ from impasto.cores import core_count
 from impasto.files import cache_folder, write_whole
 from impasto.graphs import Floats, Graph, has_gpu
 from impasto.images import squash
-from impasto.pretrained import SIGLIP
-from impasto.tagging import towers
+from impasto.pretrained import SIGLIP, supplied
 
 # Names what `see` returns. Caches and bundles are keyed by it, so it changes when the towers do.
 FEATURES = "siglip-base-1"
+SIDE, TOKENS, WIDTH = 224, 64, 768
+TAPPED_LAYERS = (3, 6, 9, 12)
+TOWERS = ("picture_tower", "text_tower")
 
 
 class Siglip:
@@ -27,7 +28,7 @@ class Siglip:
 
     def see(self, pictures: Sequence[Image.Image]) -> Floats:
         """Unit-length features [n, views, 768]. View 0 is the embedding that text can be compared with."""
-        return self._run(self._pictures, np.stack([squash(picture, towers.SIDE) for picture in pictures]))
+        return self._run(self._pictures, np.stack([squash(picture, SIDE) for picture in pictures]))
 
     def read(self, texts: Sequence[str]) -> Floats:
         """Unit-length embeddings [n, 768]."""
@@ -35,17 +36,17 @@ class Siglip:
 
     @cached_property
     def _pictures(self) -> Graph:
-        return _load(towers.picture_tower)
+        return Graph(tower_file(TOWERS[0]))
 
     @cached_property
     def _texts(self) -> Graph:
-        return _load(towers.text_tower)
+        return Graph(tower_file(TOWERS[1]))
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(SIGLIP.folder() / "tokenizer.json"))
-        tokenizer.enable_truncation(towers.TOKENS)
-        tokenizer.enable_padding(length=towers.TOKENS, pad_id=1, pad_token="</s>")
+        tokenizer = Tokenizer.from_file(str(SIGLIP.file("tokenizer.json")))
+        tokenizer.enable_truncation(TOKENS)
+        tokenizer.enable_padding(length=TOKENS, pad_id=1, pad_token="</s>")
         return tokenizer
 
     @staticmethod
@@ -62,9 +63,12 @@ def siglip() -> Siglip:
     return Siglip()
 
 
-def _load(build: Callable[[Path, bool], bytes]) -> Graph:
+def tower_file(tower: str) -> Path:
     int8 = not has_gpu()
-    path = cache_folder() / "graphs" / f"{FEATURES}-{build.__name__}-{'int8' if int8 else 'float'}.onnx"
+    name = f"{FEATURES}-{tower}-{'int8' if int8 else 'float'}.onnx"
+    path = supplied(name) or cache_folder() / "graphs" / name
     if not path.exists():
-        write_whole(path, build(SIGLIP.folder() / "model.safetensors", int8))
-    return Graph(path)
+        from impasto.tagging import towers  # onnx is slow to import, and needed only this once
+
+        write_whole(path, getattr(towers, tower)(SIGLIP.file("model.safetensors"), int8))
+    return path

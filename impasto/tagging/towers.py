@@ -11,9 +11,9 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from safetensors import safe_open
 
 from impasto.graphs import Floats
+from impasto.tagging.siglip import SIDE, TAPPED_LAYERS, TOKENS, WIDTH
 
-SIDE, PATCH, TOKENS, WIDTH, HEADS, LAYERS = 224, 16, 64, 768, 12, 12
-TAPPED_LAYERS = (3, 6, 9, 12)
+PATCH, HEADS, LAYERS = 16, 12, 12
 RUNTIME_OPS = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
 
 

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from tempfile import TemporaryDirectory
 
 from impasto.errors import ImpastoError
@@ -18,26 +19,18 @@ RESTART_SECONDS, STOP_SECONDS = 0.5, 30
 def plan(public: Settings, http_port: int | None) -> list[list[Settings]]:
     """The services in the order that they stop: callers before those that they call."""
     public.check()
-    *ports, inner_port = free_ports(len(MODEL_ROLES) + 1)
+    ports = iter(free_ports(2 * len(MODEL_ROLES) + 3))
+    metrics_ports = count(public.metrics_port) if public.metrics_port else ports
+
+    def derive(**changes: object) -> Settings:
+        return public.model_copy(update=changes | {"metrics_port": next(metrics_ports)})
+
+    orchestrator = derive(local_port=next(ports) if http_port else None)
     private = {"host": LOOPBACK, "tls_cert": None, "tls_key": None, "capacity": None, "drain_seconds": 0}
-    models = [
-        public.model_copy(update=private | {"role": role, "port": port})
-        for role, port in zip(MODEL_ROLES, ports, strict=True)
-    ]
-    orchestrator = public.model_copy(
-        update={"peers": {model.role: model.address for model in models}, "local_port": inner_port}
-    )
-    front = [orchestrator]
-    if http_port is not None:
-        front.append(
-            public.model_copy(
-                update={"role": "gateway", "port": http_port, "peers": {"orchestrator": f"{LOOPBACK}:{inner_port}"}}
-            )
-        )
-    if public.metrics_port:
-        for offset, settings in enumerate([orchestrator, *models, *front[1:]]):
-            settings.metrics_port = public.metrics_port + offset
-    return [front[1:], front[:1], models]
+    models = [derive(role=role, port=next(ports), **private) for role in MODEL_ROLES]
+    orchestrator.peers = {model.role: model.address for model in models}
+    peers = {"orchestrator": f"{LOOPBACK}:{orchestrator.local_port}"}
+    return [[derive(role="gateway", port=http_port, peers=peers)] if http_port else [], [orchestrator], models]
 
 
 async def supervise(tiers: Sequence[Sequence[Settings]], on_ready: Callable[[list[str]], None]) -> None:

@@ -39,6 +39,10 @@ def export(network: nn.Module, ports: Mapping[str, Port], folder: Path) -> None:
         (folder / name).write_bytes(model.SerializeToString())
 
 
+# Spectral normalisation uses this, and the exporter lacks it.
+torch.onnx.register_custom_op_symbolic("aten::vdot", lambda graph, left, right: graph.op("MatMul", left, right), 20)
+
+
 class _Traced(nn.Module):
     def __init__(self, network: nn.Module, port: Port) -> None:
         super().__init__()

@@ -6,12 +6,14 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from impasto import storage
 from impasto.bundle import Bundle, Kind
 from impasto.errors import InputError
 from impasto_training.collection import Collection, Picture
 from impasto_training.loop import Lesson
 from impasto_training.recipes import Schedule, merged, read_recipe
 
+LOCK = "impasto.lock"  # also marks a run's folder as ours
 FINE_TUNING = {"anchored": "fine-tune", "paper": "paper"}
 
 
@@ -23,13 +25,14 @@ class Job(BaseModel):
     parent: Path | None = None
     terms: str = "not stated"
     overwrite: bool = False
+    remote: dict[str, str] = {}  # where the folders really are, if those above are only copies
 
     @classmethod
     def of(
         cls,
         kind: Kind,
-        collection: Path,
-        bundle: Path,
+        collection: Path | str,
+        bundle: Path | str,
         recipe: str | None = None,
         minutes: float | None = None,
         parent: str | None = None,
@@ -41,16 +44,20 @@ class Job(BaseModel):
             raise InputError("only a painter can be fine-tuned: a tagger's heads train from nothing in a minute")
         settings, start = read_recipe(kind, recipe or "default"), None
         if parent:
-            start = Bundle.open(kind, None if parent == "starter" and not Path(parent).exists() else parent)
+            start = Bundle.open(
+                kind, None if parent == "starter" and not Path(parent).exists() else storage.fetch(parent)
+            )
             if not recipe:
                 inherited = start.manifest.recipe
                 settings = read_recipe(kind, FINE_TUNING[inherited["method"]]) | {"networks": inherited["networks"]}
         if minutes is not None:
             settings = merged(settings, {"schedule": {"minutes": minutes}})
+        places = {"collection": collection, "bundle": bundle, "run": f"{str(bundle).rstrip('/')}.run", "parent": parent}
         return cls(
             kind=kind,
-            collection=collection.resolve(),
-            bundle=bundle.resolve(),
+            collection=storage.mirror_of(str(collection)),
+            bundle=storage.mirror_of(str(bundle)),
+            remote={name: str(place) for name, place in places.items() if storage.is_remote(str(place))},
             recipe=settings,
             parent=start and start.folder,
             terms=terms,

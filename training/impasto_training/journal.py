@@ -3,8 +3,9 @@
 import logging
 import statistics
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -15,14 +16,16 @@ from impasto_training.devices import rank
 
 REPORT_SECONDS = 20
 
+Watcher: TypeAlias = Callable[[dict[str, float]], None]
+
 log = logging.getLogger(__name__)
 
 
 class Journal:
     """Follows `position` as the loop moves it. Only the first worker writes."""
 
-    def __init__(self, folder: Path, position: Position) -> None:
-        self._folder, self._position = folder, position
+    def __init__(self, folder: Path, position: Position, watcher: Watcher | None) -> None:
+        self._folder, self._position, self._watcher = folder, position, watcher
         self._figures: defaultdict[str, list[float]] = defaultdict(list)
         self._reported = position.seconds, position.images
         self._curves = SummaryWriter(folder / "curves", purge_step=position.step + 1) if rank() == 0 else None
@@ -50,6 +53,8 @@ class Journal:
         means |= {name: statistics.fmean(figures) for name, figures in self._figures.items()}
         for name, mean in means.items():
             self._curves.add_scalar(name, mean, position.step)
+        if self._watcher:
+            self._watcher(means | {"progress": min(1, progress)})
         minutes_left = max(0, position.seconds / progress - position.seconds) / 60
         figures = ", ".join(f"{name} {mean:.3g}" for name, mean in means.items())
         log.info("%3.0f%%, %.0f min left, step %d: %s", min(100, 100 * progress), minutes_left, position.step, figures)

@@ -1,9 +1,13 @@
 """Runs the training loop on Ray Train workers. No other module imports Ray."""
 
+import asyncio
 import logging
 import os
 import secrets
+import shlex
 import socket
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,13 +15,13 @@ from typing import Any
 import torch
 
 from impasto.cores import core_count
-from impasto.errors import ImpastoError
+from impasto.errors import ImpastoError, InputError, UnavailableError
 from impasto.files import cache_folder
 from impasto_training.job import Job
+from impasto_training.loop import DivergedError
 from impasto_training.train import learn
 
 RESTARTS = 3
-FAULT = "fault.txt"
 
 # Left to itself, Ray reports usage, looks for Grafana and listens on the machine's routable address.
 PRIVATE = {
@@ -28,6 +32,9 @@ PRIVATE = {
     "RAY_AUTH_MODE": "token",
     "RAY_DEDUP_LOGS": "0",
 }
+
+
+log = logging.getLogger(__name__)
 
 
 def learn_on_ray(job: Job, workers: int) -> None:
@@ -49,6 +56,33 @@ def learn_on_ray(job: Job, workers: int) -> None:
             ray.shutdown()
 
 
+def submit_to_ray(address: str, command: Sequence[str], workers: int) -> None:
+    """Runs the command on a cluster, whose paths it must use, and relays its output. Ctrl-C leaves it running."""
+    if not address.startswith(("http://", "https://")):
+        raise InputError(f"--address takes the URL of Ray's Jobs API, such as http://localhost:8265, not {address!r}")
+    os.environ["RAY_API_SERVER_ADDRESS"] = address  # Ray would prefer an address in the environment
+    if "RAY_AUTH_TOKEN" in os.environ:
+        os.environ["RAY_AUTH_MODE"] = "token"
+    from ray.exceptions import RayError
+    from ray.job_submission import JobStatus, JobSubmissionClient
+
+    async def relay() -> None:
+        async for lines in cluster.tail_job_logs(name):
+            log.info("%s", lines.rstrip())
+
+    try:
+        cluster = JobSubmissionClient(address)
+        name = cluster.submit_job(entrypoint=shlex.join([*command, "--workers", str(workers)]))
+        log.info("submitted the job %s", name)
+        asyncio.run(relay())
+        while not (info := cluster.get_job_info(name)).status.is_terminal():
+            time.sleep(2)
+    except (OSError, RuntimeError, RayError) as error:
+        raise UnavailableError(f"cannot use Ray at {address} (is RAY_AUTH_TOKEN set?): {error}") from None
+    if info.status != JobStatus.SUCCEEDED:
+        raise ImpastoError(f"the job {name} ended as {info.status}")
+
+
 def _keep_private(home: Path) -> None:
     """Without a bootstrap file in its home, Ray probes the cloud providers' metadata addresses."""
     from huggingface_hub.constants import HF_HOME
@@ -62,23 +96,36 @@ def _fit(job: Job, workers: int, meeting: Path | None) -> None:
     import ray
     from ray.train import FailureConfig, RunConfig, ScalingConfig, TrainingFailedError
     from ray.train.torch import TorchTrainer
+    from ray.util.queue import Queue
 
-    threads = max(1, int((core_count() if meeting else ray.cluster_resources()["CPU"]) // workers))
-    (job.folder / FAULT).unlink(missing_ok=True)
+    resources, faults = ray.cluster_resources(), Queue(actor_options={"num_cpus": 0})
+    if meeting and 0 < resources.get("GPU", 0) < workers:
+        raise InputError(f"each worker takes a GPU, and this machine has {resources['GPU']:.0f}")
+    threads = max(1, int((core_count() if meeting else resources.get("CPU", 0)) // workers))
     trainer = TorchTrainer(
-        _work,
-        train_loop_config={"job": job.model_dump_json(), "threads": threads},
+        lambda: _work(job, threads, faults.put),
         torch_config=_meet_in(meeting) if meeting else None,
-        scaling_config=ScalingConfig(num_workers=workers, use_gpu=ray.cluster_resources().get("GPU", 0) >= workers),
+        scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in resources),
         # The loop keeps its own checkpoints, so a restarted worker goes on from the newest.
-        run_config=RunConfig(secrets.token_hex(4), str(job.folder / "ray"), failure_config=FailureConfig(RESTARTS)),
+        run_config=RunConfig(secrets.token_hex(4), *_shared_place(job), failure_config=FailureConfig(RESTARTS)),
     )
     try:
         trainer.fit()
     except TrainingFailedError as error:
         raise ImpastoError(f"training failed after {RESTARTS} restarts: {error}") from error
-    if (job.folder / FAULT).exists():
-        raise ImpastoError((job.folder / FAULT).read_text("utf-8"))
+    if not faults.empty():
+        raise ImpastoError(faults.get())
+
+
+def _shared_place(job: Job) -> tuple[str, Any]:
+    """Ray insists on a folder that all workers see."""
+    if "run" not in job.remote:
+        return str(job.folder / "ray"), None
+    import fsspec
+    from pyarrow.fs import FSSpecHandler, PyFileSystem
+
+    system, root = fsspec.url_to_fs(job.remote["run"])
+    return f"{root}/ray", PyFileSystem(FSSpecHandler(system))
 
 
 def _meet_in(folder: Path) -> Any:
@@ -105,13 +152,20 @@ def _meet_in(folder: Path) -> Any:
     return Config()
 
 
-def _work(config: dict[str, Any]) -> None:
-    job = Job.model_validate_json(config["job"])
-    torch.set_num_threads(min(config["threads"], core_count()))
+def _work(job: Job, threads: int, report_fault: Callable[[str], None]) -> None:
+    from ray.util.metrics import Gauge
+
+    gauge = Gauge("impasto_training", "Losses, speed and scores of a training run.", ("bundle", "figure"))
+
+    def publish(figures: dict[str, float]) -> None:
+        for name, figure in figures.items():
+            gauge.set(figure, {"bundle": job.bundle.name, "figure": name})
+
+    torch.set_num_threads(min(threads, core_count()))
     progress = logging.getLogger("impasto_training")
     progress.addHandler(logging.StreamHandler())
     progress.setLevel(logging.INFO)
     try:
-        learn(job)
-    except ImpastoError as error:  # trying again would end the same way
-        (job.folder / FAULT).write_text(str(error), "utf-8")
+        learn(job, publish)
+    except DivergedError as error:  # every worker raises this together, and a restart would end the same way
+        report_fault(str(error))

@@ -4,6 +4,7 @@ import math
 import time
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from torch import nn
 from impasto.errors import ImpastoError
 from impasto_training.checkpoints import Parts, Position, load_checkpoint, save_checkpoint
 from impasto_training.devices import average_across_workers, device, rank, worker_count
-from impasto_training.journal import Journal
+from impasto_training.journal import Journal, Watcher
 from impasto_training.recipes import Schedule
 
 START, CHECKPOINT, BEST = "start.safetensors", "checkpoint.safetensors", "best.safetensors"
@@ -48,13 +49,15 @@ class Loop:
     lesson: Lesson
     schedule: Schedule
     folder: Path
+    watcher: Watcher | None = None
+    after_saving: Callable[[], None] = lambda: None
 
     def run(self) -> Position:
         """Learn until the budget is spent, from the folder's checkpoint if it has one."""
         position = Position()
         if (self.folder / CHECKPOINT).exists():
             position = load_checkpoint(self.folder / CHECKPOINT, self.lesson.parts)
-        with Journal(self.folder, position) as journal:
+        with Journal(self.folder, position, self.watcher) as journal:
             started, saved = time.monotonic() - position.seconds, position.seconds
             while (before := self._progress(position)) < 1 or position.score is None:
                 journal.note(self._step(position, min(1, before)))
@@ -107,6 +110,7 @@ class Loop:
             save_checkpoint(self.folder / CHECKPOINT, self.lesson.parts, position)
             if sheet := self.lesson.sample_sheet():
                 journal.show(sheet)
+            self.after_saving()
 
 
 def _agreed(value: float) -> float:

@@ -15,10 +15,12 @@ from impasto.errors import InputError
 from impasto.files import fingerprint, write_whole
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.collection import Collection, read_collection
-from impasto_training.job import Course, Job
+from impasto_training.job import LOCK, Course, Job
+from impasto_training.journal import Watcher
 from impasto_training.loop import CHECKPOINT, Loop
+from impasto_training.shuttle import Shuttle
 
-PLAN, LOCK = "plan.json", "impasto.lock"
+PLAN = "plan.json"
 BUDGET = ("minutes", "steps", "checkpoint_seconds")  # may change when a run is resumed
 
 
@@ -30,14 +32,16 @@ class Plan(BaseModel):
     model_labelled: int
 
 
-def learn(job: Job) -> None:
+def learn(job: Job, watcher: Watcher | None = None) -> None:
     """What each worker does."""
+    (shuttle := Shuttle(job)).fetch()
     course = _course(job)
-    Loop(course.lesson(), course.schedule, job.folder).run()
+    Loop(course.lesson(), course.schedule, job.folder, watcher, after_saving=shuttle.send_run).run()
 
 
 def train(job: Job, launch: Callable[[Job], None] = learn) -> Bundle:
     """Run again after a kill, it goes on from its last checkpoint."""
+    (shuttle := Shuttle(job)).fetch()
     require_free(job.bundle, job.overwrite)
     course, collection = _course(job), read_collection(job.collection)
     if job.folder.exists() and any(job.folder.iterdir()) and not (job.folder / LOCK).exists():
@@ -47,12 +51,16 @@ def train(job: Job, launch: Callable[[Job], None] = learn) -> Bundle:
     try:
         with FileLock(job.folder / LOCK, timeout=0):
             plan = _plan(course, collection)
+            shuttle.send_run()
             launch(job)
-            return _finish(course, plan)
+            shuttle.fetch()
+            bundle = _finish(course, plan)
+            shuttle.send_bundle()
+            return bundle
     except Timeout:
         raise InputError(f"another process is training in {job.folder}") from None
     finally:
-        (job.folder / LOCK).touch()  # it also marks the folder as ours
+        (job.folder / LOCK).touch()
 
 
 def _course(job: Job) -> Course:

@@ -28,22 +28,39 @@ class Schedule(Settings):
 
 
 def read_recipe(kind: Kind, name: str) -> dict[str, Any]:
-    """A built-in recipe, or a file that lists its differences from the one that it names as `base`."""
-    built_in = {path.stem: path for path in sorted((Path(__file__).parent / kind).glob("*.yaml"))}
-    path = built_in.get(name, Path(name))
-    if not path.is_file():
-        raise InputError(f"the recipe {name!r} is neither a file nor one of: {', '.join(built_in)}")
-    try:
-        settings = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{path} must hold settings, as 'name: value' lines")
+    """A built-in recipe; or a file, or YAML in braces, that lists its differences from the one named as `base`."""
+    built_in, settings = _built_in(kind), _read(kind, name)
     if name in built_in and "base" not in settings:
         return settings
     if (base := str(settings.pop("base", "default"))) not in built_in:
-        raise InputError(f"{path}: the base {base!r} is not one of: {', '.join(built_in)}")
+        raise InputError(f"the recipe's base {base!r} is not one of: {', '.join(built_in)}")
     return merged(read_recipe(kind, base), settings)
+
+
+def portable(kind: Kind, name: str) -> str:
+    """The same recipe, for a machine that does not have its file."""
+    return (
+        name
+        if name in _built_in(kind)
+        else yaml.safe_dump(_read(kind, name), default_flow_style=True, width=2**20).strip()
+    )
+
+
+def _built_in(kind: Kind) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((Path(__file__).parent / kind).glob("*.yaml"))}
+
+
+def _read(kind: Kind, name: str) -> dict[str, Any]:
+    path, inline = _built_in(kind).get(name, Path(name)), name.startswith("{")
+    if not (inline or path.is_file()):
+        raise InputError(f"the recipe {name!r} is neither a file nor one of: {', '.join(_built_in(kind))}")
+    try:
+        settings = yaml.safe_load(name if inline else read_text(path))
+    except yaml.YAMLError as error:
+        raise InputError(f"the recipe {name} is not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"the recipe {name} must hold settings, as 'name: value' lines")
+    return settings
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -7,9 +7,8 @@ import numpy as np
 import torch
 
 from impasto.errors import InputError
-from impasto.tagging.siglip import FEATURES
+from impasto.tagging.siglip import FEATURES, WIDTH
 from impasto.tagging.tagger import GRAPH, TYPICAL
-from impasto.tagging.towers import WIDTH
 from impasto_training.cache import SIGLIP
 from impasto_training.checkpoints import Position, load_checkpoint, save_checkpoint
 from impasto_training.collection import Collection, Picture

@@ -15,8 +15,7 @@ from torch.nn import functional
 from torch.optim import AdamW
 
 from impasto.tagging import phrases
-from impasto.tagging.siglip import siglip
-from impasto.tagging.towers import TAPPED_LAYERS, WIDTH
+from impasto.tagging.siglip import TAPPED_LAYERS, WIDTH, siglip
 from impasto_training.cache import SIGLIP, batches
 from impasto_training.devices import device
 from impasto_training.export import Port

@@ -1,0 +1,3 @@
+{{- if .Values.arguments }}
+{{ include "training.rayjob" . }}
+{{- end }}
