@@ -9,7 +9,7 @@ BUILDER ?= $(if $(shell command -v docker),docker,buildah)
 REGISTRY ?= localhost
 DEVICE ?= cpu
 TAG ?= 0.1.0$(if $(filter cuda,$(DEVICE)),-cuda)
-BUILD := $(BUILDER) build $(if $(filter cuda,$(DEVICE)),--build-arg DEVICE=cuda --build-arg TRAINING_TORCH=torch) $(BUILD_FLAGS)
+BUILD := $(BUILDER) build $(if $(filter cuda,$(DEVICE)),--build-arg DEVICE=cuda --build-arg TRAINING_TORCH=torch==2.14.1) $(BUILD_FLAGS)
 
 .PHONY: paint test lint protos images e2e bench gallery
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import impasto
-from generated import SMALL, make_collection
+from generated import SMALL, make_collection, shape, train_on
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -31,21 +31,20 @@ def shapes(tmp_path_factory):
 @pytest.fixture(scope="session")
 def small_painter(shapes, tmp_path_factory):
     """The default recipe with narrow networks, trained on the shapes."""
-    from generated import train_on
-
     return train_on(shapes, tmp_path_factory.mktemp("store") / "small", SMALL, steps=90)
 
 
 @pytest.fixture(scope="session")
 def painted(studio, tmp_path_factory):
     folder = tmp_path_factory.mktemp("painted")
-    prompts = {"sea": "sea, waves, marina", "forest": "forest, trees, landscape", "portrait": "portrait, man, baroque"}
+    prompts = {"sea": "sea, waves, marina", "forest": "forest, trees, landscape"}
     for name, keywords in prompts.items():
         studio.paint(keywords, seed=1, variety=0.5)[0].save(folder / f"{name}.png")
+    shape("red", 0).save(folder / "red.png")
     return folder
 
 
 @pytest.fixture
 def gallery(painted, tmp_path):
-    """sea.png, forest.png and portrait.png, in a folder that the test may change."""
+    """sea.png, forest.png and red.png, in a folder that the test may change."""
     return shutil.copytree(painted, tmp_path / "gallery")

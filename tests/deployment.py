@@ -18,11 +18,11 @@ from impasto import ImpastoError
 from impasto_services.settings import free_ports
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=90, pause=0.05):
     give_up = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < give_up, "gave up waiting"
-        time.sleep(0.05)
+        time.sleep(pause)
 
 
 class Running:

@@ -1,6 +1,7 @@
 """A collection that is easy to learn, and recipes that are quick to train."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -58,7 +59,7 @@ def job_for(collection, bundle, changes, recipe="default", kind="painter", paren
     from impasto_training.job import Job
     from impasto_training.recipes import merged
 
-    job = Job.of(kind, collection, bundle, recipe, parent=parent, terms=f"terms of {bundle.name}")
+    job = Job.of(kind, collection, bundle, recipe, parent=parent, terms=f"terms of {Path(bundle).name}")
     job.recipe = merged(merged(job.recipe, changes), {"schedule": schedule})
     return job
 

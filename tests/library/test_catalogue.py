@@ -28,7 +28,7 @@ def test_search_by_text_theme_emotion_and_example(gallery, studio):
     index(gallery, studio)
     assert best(gallery, studio, "the open sea") == "sea.png"
     assert best(gallery, studio, theme="Forests and trees") == "forest.png"
-    assert best(gallery, studio, like=gallery / "portrait.png") == "portrait.png"
+    assert best(gallery, studio, like=gallery / "red.png") == "red.png"
     sadness = {
         path.name: each.score
         for path in gallery.glob("*.png")
@@ -41,12 +41,12 @@ def test_search_by_text_theme_emotion_and_example(gallery, studio):
 
 
 def test_indexing_follows_new_changed_deleted_and_damaged_files(gallery, studio):
-    assert index(gallery, studio)[0] == ["forest.png", "portrait.png", "sea.png"]
+    assert index(gallery, studio)[0] == ["forest.png", "red.png", "sea.png"]
     assert index(gallery, studio)[0] == []
     shape("red", 0).save(gallery / "sea.png")
     shape("blue", 0).save(gallery / "it's \udcff; DROP.png")
     (gallery / "forest.png").unlink()
-    (gallery / "portrait.png").write_text("no longer a picture")
+    (gallery / "red.png").write_text("no longer a picture")
     indexed, update = index(gallery, studio)
     assert (indexed, update.gone) == (["it's \udcff; DROP.png", "sea.png"], [b"forest.png"])
     assert len(Catalogue(gallery, studio)) == 2
@@ -59,7 +59,7 @@ def test_a_change_of_tagger_is_noticed(gallery, studio, tmp_path):
     manifest.themes = [f"new {theme}" for theme in manifest.themes]
     manifest.id = manifest.content_id()
     manifest.write(other)
-    assert index(gallery, impasto.load(tagger=other))[0] == ["forest.png", "portrait.png", "sea.png"]
+    assert index(gallery, impasto.load(tagger=other))[0] == ["forest.png", "red.png", "sea.png"]
     assert best(gallery, studio, theme="new forests-and-trees") == "forest.png"
     assert "winter" not in Catalogue(gallery, studio).themes
 

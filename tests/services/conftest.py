@@ -11,7 +11,7 @@ from impasto_services.settings import free_ports
 @pytest.fixture(scope="package")
 def collection(painted, studio, tmp_path_factory):
     folder = shutil.copytree(painted, tmp_path_factory.mktemp("served") / "collection")
-    (folder / "portrait.png").rename(folder / "<img src=x onerror=alert(1)>.png")
+    (folder / "red.png").rename(folder / "<img src=x onerror=alert(1)>.png")
     shutil.copy(folder / "sea.png", folder.parent / "secret.png")
     list(Update.find(folder, studio.tagger_id()).apply(studio))
     return folder

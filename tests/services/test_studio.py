@@ -89,7 +89,7 @@ def test_searching_by_text_theme_and_example(page):
     view.get_by_role("button", name="Search").click()
     expect(view.locator("figcaption").first).to_contain_text("forest.png")
     view.get_by_label("Theme").select_option("")
-    view.get_by_label("What is in").fill("a portrait of a man")
+    view.get_by_label("What is in").fill("a red circle")
     page.keyboard.press("Enter")
     expect(view.locator("figcaption").first).to_contain_text("<img src=x onerror=alert(1)>.png")
     view.locator("figure", has_text="sea.png").get_by_text("More like this").click()
