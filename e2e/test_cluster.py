@@ -50,7 +50,7 @@ def test_two_ray_workers_train_a_bundle_on_the_cluster(prometheus, tmp_path):
         )
     assert result.returncode == 0, result.stderr
     assert "made the painter" in result.stderr
-    assert "size 2" in result.stderr  # Ray's own line on the worker group
+    assert "worker 2 of 2 has started" in result.stderr
     kubectl("delete", "deployment/ray")
 
 

@@ -3,6 +3,7 @@ rule_files: [../../charts/impasto/files/alerts.yaml]
 
 tests:
   - name: a service is down only when no replica is ready, or all have gone
+    interval: 1m
     input_series:
       - { series: 'impasto_ready{service="stage-1", pod="a"}', values: 0x20 }
       - { series: 'impasto_ready{service="stage-1", pod="b"}', values: 1x20 }
@@ -19,6 +20,7 @@ tests:
             exp_annotations: { summary: No replica of tagger is ready }
 
   - name: callers' mistakes are not our errors
+    interval: 1m
     input_series:
       - { series: 'impasto_requests_total{service="orchestrator", code="OK"}', values: 0+100x20 }
       - { series: 'impasto_requests_total{service="orchestrator", code="INVALID_ARGUMENT"}', values: 0+50x20 }
@@ -38,6 +40,7 @@ tests:
             exp_annotations: { summary: orchestrator refuses calls for lack of capacity }
 
   - name: slow and untagged paintings
+    interval: 1m
     input_series:
       - { series: 'impasto_request_seconds_bucket{method="Paint", le="2"}', values: 0+95x20 }
       - { series: 'impasto_request_seconds_bucket{method="Paint", le="5"}', values: 0+100x20 }

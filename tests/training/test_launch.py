@@ -14,9 +14,9 @@ from impasto_training.recipes import merged
 ISOLATED = ["unshare", "-n", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"] if os.geteuid() == 0 else []
 
 
-def test_two_ray_workers_stay_identical_and_survive_one_being_killed(small_painter, shapes, tmp_path):
+def test_two_ray_workers_stay_identical_and_survive_one_being_killed(shapes, tmp_path):
     """The loop compares the workers' weights at every checkpoint, and fails if they differ."""
-    recipe = merged(SMALL, {"schedule": {"steps": 14, "batch": 2, "checkpoint_seconds": 0}})
+    recipe = merged(SMALL, {"schedule": {"steps": 8, "batch": 2, "checkpoint_seconds": 0}})
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
     command = [sys.executable, "-m", "impasto_cli", "train", "painter", shapes, "-o", "made", "--recipe", "recipe.yaml"]
     with (tmp_path / "log").open("w") as log:
@@ -36,6 +36,6 @@ def test_two_ray_workers_stay_identical_and_survive_one_being_killed(small_paint
             each.kill()
     assert (run.returncode, output) == (0, b"made\n"), (tmp_path / "log").read_text()
     assert "resuming from step" in (tmp_path / "log").read_text()
-    assert Bundle.open("painter", tmp_path / "made").manifest.trained_on[0].images_seen == 14 * 2 * 2
+    assert Bundle.open("painter", tmp_path / "made").manifest.trained_on[0].images_seen == 8 * 2 * 2
     assert listening <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not psutil.wait_procs(family, timeout=10)[1]

@@ -26,6 +26,7 @@ def s3(tmp_path, monkeypatch):
         "-ip.bind=127.0.0.1",
         "-master.telemetry=false",
         "-master.raftHashicorp",
+        "-volume.max=99",
         "-s3",
     ]
     variables = {

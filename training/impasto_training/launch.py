@@ -6,8 +6,11 @@ import os
 import secrets
 import shlex
 import socket
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -17,6 +20,7 @@ import torch
 from impasto.cores import core_count
 from impasto.errors import ImpastoError, InputError, UnavailableError
 from impasto.files import cache_folder
+from impasto_training.devices import rank, worker_count
 from impasto_training.job import Job
 from impasto_training.loop import DivergedError
 from impasto_training.train import learn
@@ -30,7 +34,6 @@ PRIVATE = {
     "RAY_GRAFANA_HOST": "DISABLED",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "token",
-    "RAY_DEDUP_LOGS": "0",
 }
 
 
@@ -45,13 +48,12 @@ def learn_on_ray(job: Job, workers: int) -> None:
             _keep_private(Path(home))
         import ray
 
-        if local:
-            memory = 2**27  # the loop puts nothing in Ray's object store
-            ray.init("local", num_cpus=workers, include_dashboard=False, object_store_memory=memory, _temp_dir=home)
-        else:
-            ray.init()
+        # The loop puts nothing in Ray's object store, and its own lines come back through a queue.
+        private = {"num_cpus": workers, "include_dashboard": False, "object_store_memory": 2**27, "_temp_dir": home}
         try:
-            _fit(job, workers, meeting=Path(home) if local else None)
+            with redirect_stdout(sys.stderr):
+                ray.init("local" if local else None, log_to_driver=False, **(private if local else {}))
+                _fit(job, workers, meeting=Path(home) if local else None)
         finally:
             ray.shutdown()
 
@@ -98,23 +100,39 @@ def _fit(job: Job, workers: int, meeting: Path | None) -> None:
     from ray.train.torch import TorchTrainer
     from ray.util.queue import Queue
 
-    resources, faults = ray.cluster_resources(), Queue(actor_options={"num_cpus": 0})
+    resources, lines = ray.cluster_resources(), Queue(actor_options={"num_cpus": 0})
     if meeting and 0 < resources.get("GPU", 0) < workers:
         raise InputError(f"each worker takes a GPU, and this machine has {resources['GPU']:.0f}")
     threads = max(1, int((core_count() if meeting else resources.get("CPU", 0)) // workers))
     trainer = TorchTrainer(
-        lambda: _work(job, threads, faults.put),
+        lambda: _work(job, threads, lines),
         torch_config=_meet_in(meeting) if meeting else None,
         scaling_config=ScalingConfig(num_workers=workers, use_gpu="GPU" in resources),
         # The loop keeps its own checkpoints, so a restarted worker goes on from the newest.
         run_config=RunConfig(secrets.token_hex(4), *_shared_place(job), failure_config=FailureConfig(RESTARTS)),
     )
+    relay = QueueListener(lines, sink := _Relay())
+    relay.start()
     try:
         trainer.fit()
     except TrainingFailedError as error:
         raise ImpastoError(f"training failed after {RESTARTS} restarts: {error}") from error
-    if not faults.empty():
-        raise ImpastoError(faults.get())
+    finally:
+        relay.stop()
+    if sink.fault:
+        raise DivergedError(sink.fault)
+
+
+class _Relay(logging.Handler):
+    """Shows the workers' lines, and keeps their fault if they report one."""
+
+    fault = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            self.fault = record.getMessage()
+        else:
+            log.handle(record)
 
 
 def _shared_place(job: Job) -> tuple[str, Any]:
@@ -152,7 +170,7 @@ def _meet_in(folder: Path) -> Any:
     return Config()
 
 
-def _work(job: Job, threads: int, report_fault: Callable[[str], None]) -> None:
+def _work(job: Job, threads: int, lines: Any) -> None:
     from ray.util.metrics import Gauge
 
     gauge = Gauge("impasto_training", "Losses, speed and scores of a training run.", ("bundle", "figure"))
@@ -163,9 +181,10 @@ def _work(job: Job, threads: int, report_fault: Callable[[str], None]) -> None:
 
     torch.set_num_threads(min(threads, core_count()))
     progress = logging.getLogger("impasto_training")
-    progress.addHandler(logging.StreamHandler())
+    progress.addHandler(QueueHandler(lines))
     progress.setLevel(logging.INFO)
+    progress.info("worker %d of %d has started", rank() + 1, worker_count())
     try:
         learn(job, publish)
     except DivergedError as error:  # every worker raises this together, and a restart would end the same way
-        report_fault(str(error))
+        progress.error("%s", error)

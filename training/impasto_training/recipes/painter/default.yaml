@@ -12,7 +12,7 @@ networks:
   prior_width: 512
   prior_depth: 4
   prior_steps: 8
-  guidance: 1.5 # above 1, paintings follow their keywords more and vary less
+  guidance: 2 # above 1, paintings follow their keywords more and vary less
   draft_widths: [192, 128, 64, 32] # at 8, 16, 32 and 64 px
   draft_depths: [2, 2, 2, 1]
   refiner_widths: [[64, 32, 16], [48, 32, 16]] # stages 2 and 3, at 1/4, 1/2 and all of their size
