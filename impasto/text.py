@@ -15,10 +15,11 @@ FILLERS = frozenset(
     please really s she show showing so some something that the their them there these they this those through to
     towards under up upon us very want was we were what where which while who whose with would you your
     au aux d de del della des di du el en et l la le les sur un une van von
-    """.split()
+    """.split()  # noqa: SIM905
 )
 IRREGULAR_PLURALS = {
-    "children": "child", "feet": "foot", "geese": "goose", "mice": "mouse", "oxen": "ox", "people": "person", "teeth": "tooth",
+    "children": "child", "feet": "foot", "geese": "goose", "mice": "mouse", "oxen": "ox", "people": "person",
+    "teeth": "tooth",
 }  # fmt: skip
 PLURAL_ENDINGS = (("men", "man"), ("ies", "y"), ("ves", "f"), ("s", ""), ("ves", "fe"), ("es", ""))
 

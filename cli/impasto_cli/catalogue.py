@@ -21,9 +21,8 @@ def index(folder: Folder, tagger: Tagger = None, server: Server = None, tls: Tls
             if error:
                 note(f"{path}: {error}")
                 failures += 1
-    say(
-        f"{len(update.stale) - failures} indexed, {update.unchanged} unchanged, {len(update.gone)} removed, {failures} unreadable"
-    )
+    indexed = len(update.stale) - failures
+    say(f"{indexed} indexed, {update.unchanged} unchanged, {len(update.gone)} removed, {failures} unreadable")
     raise Exit(failures > 0)
 
 

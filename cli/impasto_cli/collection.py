@@ -26,9 +26,8 @@ def check(folder: Folder) -> None:
     say(f"pictures: {len(pictures)} ({_counts(Counter(picture.split for picture in pictures))})")
     for kind in ("keywords", "themes", "emotions"):
         labelled = [picture for picture in pictures if getattr(picture, kind)]
-        say(
-            f"with {kind}: {len(labelled)} ({sum(kind in picture.model_labelled for picture in labelled)} model-labelled)"
-        )
+        by_model = sum(kind in picture.model_labelled for picture in labelled)
+        say(f"with {kind}: {len(labelled)} ({by_model} model-labelled)")
     for kind, counts in {
         "vocabulary": count_words(collection.split("train")),
         "themes": Counter(theme for picture in pictures for theme in picture.themes),

@@ -20,7 +20,9 @@ def explain(picture: Image.Image, scores: Callable[[Sequence[Image.Image]], Sequ
     maps = []
     for probabilities in scores([picture, *(hide(picture, mask) for mask in masks)]):
         odds = np.log(probabilities + 1e-6) - np.log(1 + 1e-6 - probabilities)  # a score near 1 barely moves
-        heat = (np.einsum("ml,mrc->lrc", odds[0] - odds[1:], masks) / masks.sum(0)).clip(min=0)
+        loss = np.einsum("ml,mrc->lrc", odds[0] - odds[1:], masks) / masks.sum(0)
+        # A grey patch anywhere moves some scores all one way, so each cell is judged against the others.
+        heat = loss - loss.min((1, 2), keepdims=True)
         maps.append(heat / heat.max((1, 2), keepdims=True, initial=1e-6))
     return maps
 

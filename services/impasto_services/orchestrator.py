@@ -50,8 +50,12 @@ class Orchestrator(Service):
 
     def answer(self, method: str, request: Any) -> Any:
         methods: dict[str, Any] = {
-            "Paint": self._paint, "PaintStream": self._paint_stream, "Words": self._words, "Tag": self._tag, "Embed": self._embed,
-        }  # fmt: skip
+            "Paint": self._paint,
+            "PaintStream": self._paint_stream,
+            "Words": self._words,
+            "Tag": self._tag,
+            "Embed": self._embed,
+        }
         return methods[method](request)
 
     async def probe(self) -> None:

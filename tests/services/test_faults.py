@@ -38,12 +38,14 @@ def test_switching_bundles_under_load_loses_no_request_and_mixes_no_painting(ser
     peers = list(served.peers(*MODEL_ROLES))
     with orchestrator(tmp_path, *peers) as old:
         old.ready()
-        with orchestrator(tmp_path, *peers, "--store", small_painter.folder.parent, "--painter", "small") as new:
-            with steady_load(impasto.connect(f"{old.address},{new.address}")) as load:
-                new.ready()
-                load.goes_on()
-                old.process.terminate()
-                assert old.process.wait(30) == 0
+        with (
+            orchestrator(tmp_path, *peers, "--store", small_painter.folder.parent, "--painter", "small") as new,
+            steady_load(impasto.connect(f"{old.address},{new.address}")) as load,
+        ):
+            new.ready()
+            load.goes_on()
+            old.process.terminate()
+            assert old.process.wait(30) == 0
     assert load.errors == []
     expected = {
         (each.bundle, each.seed): each

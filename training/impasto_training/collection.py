@@ -134,7 +134,7 @@ def _match_rows(
     """Pair rows with files, whatever slashes, case and form of accents a row was typed with."""
 
     def loosely(path: Path) -> str:
-        return unicodedata.normalize("NFC", os.path.abspath(path)).casefold()
+        return unicodedata.normalize("NFC", os.path.normpath(path.absolute())).casefold()
 
     exact, loose, seen = set(paths), {loosely(path): path for path in paths}, dict[Path, Row]()
     for table in tables:

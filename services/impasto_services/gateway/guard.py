@@ -17,7 +17,9 @@ from impasto_services.settings import is_loopback
 STATUSES = ((InputError, 400), (AccessError, 401), (BusyError, 429), (LateError, 504), (UnavailableError, 503))
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
 SAFETY_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
