@@ -60,7 +60,7 @@ class Studio(ABC):
         """The emotions that the painter can paint."""
 
     @overload
-    def tag(
+    def tag(  # type: ignore[overload-overlap]
         self, pictures: PictureSource, *, threshold: float = ..., labels: Keywords = ..., explain: bool = ...
     ) -> Tags: ...
 

@@ -25,8 +25,8 @@ for command in (paint.paint, paint.words, tag.tag, catalogue.index, catalogue.se
 app.add_typer(collection.app, name="collection")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
-for command in (serve.serve, serve.service, serve.archive, download.download):
-    app.command()(command)
+for tool in (serve.serve, serve.service, serve.archive, download.download):
+    app.command()(tool)
 
 
 def main() -> None:

@@ -33,12 +33,13 @@ def train(
     address: Annotated[str | None, Option(metavar="URL", help="Submit to this Ray cluster's Jobs API.")] = None,
     kubernetes: Annotated[bool, Option("--kubernetes", help="Submit as a RayJob, in the current namespace.")] = False,
 ) -> None:
+    from impasto.bundle import Kind
     from impasto_training.job import Job
     from impasto_training.launch import learn_on_ray, submit_to_ray
     from impasto_training.recipes import portable
     from impasto_training.train import learn, train
 
-    kind = "painter" if context.info_name == "painter" else "tagger"
+    kind: Kind = "painter" if context.info_name == "painter" else "tagger"
     if address and kubernetes:
         raise InputError("choose one of --address and --kubernetes")
     if address or kubernetes:

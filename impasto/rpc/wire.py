@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from impasto.v1 import orchestrator_pb2, tags_pb2
 PaintRequest = orchestrator_pb2.PaintRequest | orchestrator_pb2.PaintStreamRequest
 
 
-def order_fields(order: Order) -> dict[str, object]:
+def order_fields(order: Order) -> dict[str, Any]:
     """What PaintRequest and PaintStreamRequest share."""
     names = ("seed", "count", "emotion", "variety", "best_of")
     return {name: getattr(order, name) for name in names} | {
@@ -50,7 +50,7 @@ def write_painting(painting: Painting) -> orchestrator_pb2.Painting:
         png=painting.png,
         size=painting.size,
         seed=painting.seed,
-        tags=painting.tags and write_tags(painting.tags),
+        tags=write_tags(painting.tags) if painting.tags else None,
         tags_missing=painting.tags_missing,
         stages=map(write_painting, painting.stages),
     )
@@ -81,12 +81,12 @@ def write_tags(tags: Tags) -> tags_pb2.Tags:
         return tags_pb2.Score(label=each.label, score=each.score)
 
     def heat(each: HeatMap | None) -> tags_pb2.HeatMap | None:
-        return each and tags_pb2.HeatMap(label=each.label, cells=each.cells.ravel().tolist())
+        return tags_pb2.HeatMap(label=each.label, cells=each.cells.ravel().tolist()) if each else None
 
     return tags_pb2.Tags(
         themes=map(score, tags.themes),
         emotions=map(score, tags.emotions),
-        sentiment=tags.sentiment and score(tags.sentiment),
+        sentiment=score(tags.sentiment) if tags.sentiment else None,
         description=tags.description,
         bundle=tags.bundle,
         labels=map(score, tags.labels),

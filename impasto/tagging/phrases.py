@@ -22,4 +22,5 @@ def match(pictures: Floats, embedded_sentences: Floats, typical: Floats) -> Floa
     Some words are near every picture, so each is measured against how near it is to the `typical` one.
     """
     directions = (embedded_sentences[1:] - embedded_sentences[0]).T
-    return 1 / (1 + np.exp(-SLOPE * (pictures @ directions - typical @ directions - MIDPOINT)))
+    scores: Floats = 1 / (1 + np.exp(-SLOPE * (pictures @ directions - typical @ directions - MIDPOINT)))
+    return scores

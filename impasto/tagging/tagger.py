@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from PIL import Image
@@ -30,9 +30,7 @@ class LocalTagger:
 
     async def tag(self, pictures: Sequence[Image.Image], question: Question) -> list[Tags]:
         features = siglip().see(pictures) if self._manifest.backbone or question.labels or question.embedding else None
-        answers = [
-            self._answer(*scores, question.threshold) for scores in zip(*self.scores(pictures, features), strict=True)
-        ]
+        answers = list(map(partial(self._answer, threshold=question.threshold), *self.scores(pictures, features)))
         if features is not None and question.labels:
             scores = phrases.match(features[:, 0], _embedded_sentences(question.labels), self._typical)
             answers = [

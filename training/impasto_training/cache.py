@@ -35,7 +35,7 @@ class PictureCache:
     def fill(self, paths: Sequence[Path]) -> dict[Path, str]:
         """Compute what is missing. Returns the files that cannot be read, each with its reason."""
         missing = [path for path in paths if not (path.exists() and self._entry(path).exists())]
-        faults = {}
+        faults: dict[Path, str] = {}
         with ThreadPoolExecutor(core_count()) as pool:
             for batch in batches(missing, self.name):
                 read = dict(zip(batch, pool.map(try_reading, batch), strict=True))

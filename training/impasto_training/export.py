@@ -12,6 +12,7 @@ import torch
 from onnx import TensorProto, helper
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.onnx.utils import register_custom_op_symbolic
 
 from impasto.bundle import WEIGHTS
 
@@ -40,7 +41,7 @@ def export(network: nn.Module, ports: Mapping[str, Port], folder: Path) -> None:
 
 
 # Spectral normalisation uses this, and the exporter lacks it.
-torch.onnx.register_custom_op_symbolic("aten::vdot", lambda graph, left, right: graph.op("MatMul", left, right), 20)
+register_custom_op_symbolic("aten::vdot", lambda graph, left, right: graph.op("MatMul", left, right), 20)
 
 
 class _Traced(nn.Module):

@@ -59,7 +59,7 @@ class Job(BaseModel):
             bundle=storage.mirror_of(str(bundle)),
             remote={name: str(place) for name, place in places.items() if storage.is_remote(str(place))},
             recipe=settings,
-            parent=start and start.folder,
+            parent=start.folder if start else None,
             terms=terms,
             overwrite=overwrite,
         )

@@ -5,7 +5,6 @@ import logging
 import shlex
 import time
 from collections.abc import Sequence
-from typing import Any
 
 from kubernetes import client, config
 from urllib3.exceptions import HTTPError
@@ -45,15 +44,14 @@ def _create(namespace: str, command: Sequence[str], workers: int | None) -> str:
     group["replicas"] = workers or group["replicas"]
     job["spec"]["entrypoint"] = shlex.join([*command, "--workers", str(group["replicas"])])
     job["metadata"] = {"generateName": "impasto-"}
-    return client.CustomObjectsApi().create_namespaced_custom_object(namespace=namespace, body=job, **RAY_JOBS)[
-        "metadata"
-    ]["name"]
+    created = client.CustomObjectsApi().create_namespaced_custom_object(namespace=namespace, body=job, **RAY_JOBS)
+    return created["metadata"]["name"]
 
 
 def _follow(namespace: str, name: str) -> None:
     core, state, followed = client.CoreV1Api(), None, set[str]()
     while True:
-        job: Any = client.CustomObjectsApi().get_namespaced_custom_object(namespace=namespace, name=name, **RAY_JOBS)
+        job = client.CustomObjectsApi().get_namespaced_custom_object(namespace=namespace, name=name, **RAY_JOBS)
         status = job.get("status", {})
         if state != (state := status.get("jobDeploymentStatus") or "waiting for the operator"):
             log.info("%s: %s", name, state)

@@ -45,14 +45,15 @@ def learn_on_ray(job: Job, workers: int) -> None:
     with TemporaryDirectory(prefix="ray") as home:
         local = "RAY_ADDRESS" not in os.environ
         if local:
-            _keep_private(Path(home))
+            keep_private(Path(home))
         import ray
 
         # The loop puts nothing in Ray's object store, and its own lines come back through a queue.
         private = {"num_cpus": workers, "include_dashboard": False, "object_store_memory": 2**27, "_temp_dir": home}
+        options: dict[str, Any] = {"address": "local", **private} if local else {}
         try:
             with redirect_stdout(sys.stderr):
-                ray.init("local" if local else None, log_to_driver=False, **(private if local else {}))
+                ray.init(log_to_driver=False, **options)
                 _fit(job, workers, meeting=Path(home) if local else None)
         finally:
             ray.shutdown()
@@ -85,7 +86,7 @@ def submit_to_ray(address: str, command: Sequence[str], workers: int) -> None:
         raise ImpastoError(f"the job {name} ended as {info.status}")
 
 
-def _keep_private(home: Path) -> None:
+def keep_private(home: Path) -> None:
     """Without a bootstrap file in its home, Ray probes the cloud providers' metadata addresses."""
     from huggingface_hub.constants import HF_HOME
 

@@ -37,7 +37,7 @@ class Muon(Optimizer):
     Each weight keeps its size, so a network with little normalisation cannot run away.
     """
 
-    def __init__(self, weights: Sequence[nn.Parameter], lr: float, momentum: float) -> None:
+    def __init__(self, weights: Sequence[Tensor], lr: float, momentum: float) -> None:
         super().__init__(weights, {"lr": lr, "momentum": momentum})
 
     @torch.no_grad()

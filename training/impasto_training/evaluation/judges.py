@@ -20,7 +20,7 @@ from impasto_training.frozen import imagenet_scale, timm_network
 def _inception() -> nn.Module:
     network = timm_network(pretrained.INCEPTION)
     network.fc = nn.Identity()
-    return network.to(device(), memory_format=torch.channels_last)
+    return network.to(device()).to(memory_format=torch.channels_last)
 
 
 @cache

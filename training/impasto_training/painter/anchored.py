@@ -48,10 +48,11 @@ class AnchoredLesson(PainterLesson):
         self.recipe, self.chain, self.codes = recipe, chain.train(), np.load(folder / CODES, mmap_mode="r")
         self.features = FrozenFeatures().to(device())
         self.critics = nn.ModuleList(Critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
-        self.critics.to(device(), memory_format=torch.channels_last)
+        self.critics.to(device()).to(memory_format=torch.channels_last)
         self.bags = [*material.train.bags, *material.train.bags, *([word] for word in material.inherited)]
 
-        kernels = [layer.weight for layer in chain.stages.modules() if _is_hidden_convolution(layer)]
+        kernels = [layer.weight for layer in chain.stages.modules() if isinstance(layer, nn.Conv2d)]
+        kernels = [kernel for kernel in kernels if min(kernel.shape[:2]) > 3]  # those that touch no pixels
         others = [weight for weight in chain.stages.parameters() if not any(weight is kernel for kernel in kernels)]
         self.for_stages: list[Optimizer] = [
             Muon(kernels, recipe.kernel_rate, momentum=0.5),
@@ -131,11 +132,8 @@ class AnchoredLesson(PainterLesson):
     def _prior_loss(self) -> Tensor:
         rows = torch.randint(len(self.codes), (self.recipe.prior_batch,))
         words = self.material.worded([self.bags[row] for row in rows.tolist()])
+        assert isinstance(self.chain.embedding, Prior)
         return self.chain.embedding.loss(random_words(words), self._codes(rows))
 
     def _codes(self, rows: Tensor) -> Tensor:
         return torch.from_numpy(self.codes[rows.numpy()]).to(device(), torch.float32)
-
-
-def _is_hidden_convolution(layer: nn.Module) -> bool:
-    return isinstance(layer, nn.Conv2d) and min(layer.in_channels, layer.out_channels) > 3

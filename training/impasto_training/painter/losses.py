@@ -20,12 +20,13 @@ def gradient_penalty(critic: Callable[[Tensor], Tensor], real: Tensor, painted: 
     """How far the critic's slope is from 1, at a point between each real and painted picture."""
     between = torch.lerp(real, painted, blend.view(-1, 1, 1, 1)).detach().requires_grad_()
     (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
-    return (slope.flatten(1).norm(dim=1) - 1).square().mean()  # type: ignore[no-any-return]
+    return (slope.flatten(1).norm(dim=1) - 1).square().mean()
 
 
 def layout_distance(painted: Tensor, real: Tensor) -> Tensor:
     """L1 between 16 px thumbnails."""
-    return functional.l1_loss(*(functional.avg_pool2d(each.float(), each.shape[-1] // 16) for each in (painted, real)))
+    one, other = (functional.avg_pool2d(each.float(), each.shape[-1] // 16) for each in (painted, real))
+    return functional.l1_loss(one, other)
 
 
 def texture_distance(painted: Tensor, real: Tensor) -> Tensor:
@@ -34,4 +35,4 @@ def texture_distance(painted: Tensor, real: Tensor) -> Tensor:
     for features in (painted.float(), real.float()):
         mean = features.mean((2, 3), keepdim=True)
         moments.append(torch.cat([mean, ((features - mean).square().mean((2, 3), keepdim=True) + 1e-4).sqrt()]))
-    return functional.l1_loss(*moments)
+    return functional.l1_loss(moments[0], moments[1])

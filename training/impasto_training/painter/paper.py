@@ -27,10 +27,8 @@ BLUR_RADIUS = 3
 class PaperLesson(PainterLesson):
     def __init__(self, recipe: PaperRecipe, chain: Chain, material: Material) -> None:
         super().__init__(chain, material)
-        self.recipe, self.critics = (
-            recipe,
-            paper_critics(recipe.networks).to(device(), memory_format=torch.channels_last),
-        )
+        self.recipe = recipe
+        self.critics = paper_critics(recipe.networks).to(device()).to(memory_format=torch.channels_last)
         self.for_stages = Adam(chain.parameters(), recipe.generator_rate, betas=(recipe.beta, 0.999), fused=True)
         self.for_critics = Adam(self.critics.parameters(), recipe.critic_rate, betas=(recipe.beta, 0.999), fused=True)
         self.parts = {
@@ -56,7 +54,7 @@ class PaperLesson(PainterLesson):
         return {name: loss.item() for name, loss in losses.items()}
 
     def _losses(self, words: Tensor, canvases: Tensor) -> dict[str, Tensor]:
-        condition, pictures = self.result.train().condition(words), []
+        condition, pictures = self.result.train().condition(words), list[Tensor]()
         losses = dict.fromkeys(("critics", "penalty", "generators", "l1"), canvases.new_zeros(()))
         for stage, critic, side in zip(self.result.stages, self.critics, SIDES, strict=True):
             painted, real = (
