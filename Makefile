@@ -17,7 +17,7 @@ paint: .venv/plain
 	$(BIN)/impasto paint $(KEYWORDS) -o paintings
 
 test: .venv/full
-	$(BIN)/pytest
+	PATH="$$PATH:$(CURDIR)/.venv-tools/bin" $(BIN)/pytest
 
 lint: .venv/full
 	$(BIN)/ruff check .

@@ -30,6 +30,7 @@ for tool in (serve.serve, serve.service, serve.archive, download.download):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("impasto_training").setLevel(logging.INFO)
     try:
