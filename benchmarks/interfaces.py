@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 
 import impasto
@@ -34,7 +34,7 @@ def run(scratch: Path) -> None:
             **_calls("Python", here, pictures),
             **_calls("gRPC", there, pictures),
             "gRPC: stream": lambda size: list(there.stream(new_order(size))),
-            **_requests(httpx.Client(base_url=f"http://{LOOPBACK}:{http_port}/v1", timeout=120), pictures),
+            **_requests(httpx2.Client(base_url=f"http://{LOOPBACK}:{http_port}/v1", timeout=120), pictures),
         }
         rows = [[name, *medians(1, *(partial(work, size) for size in SIZES))] for name, work in calls.items()]
     rows += [[name, *(seconds(partial(work, size)) for size in SIZES)] for name, work in _commands(scratch).items()]
@@ -51,7 +51,7 @@ def _calls(interface: str, studio: Studio, pictures: dict[int, list[Path]]) -> d
     }
 
 
-def _requests(client: httpx.Client, pictures: dict[int, list[Path]]) -> dict[str, Work]:
+def _requests(client: httpx2.Client, pictures: dict[int, list[Path]]) -> dict[str, Work]:
     return {
         "HTTP: paint": lambda size: client.post(
             "images/generations", json={"prompt": " ".join(new_order().keywords), "n": size}

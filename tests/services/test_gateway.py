@@ -3,7 +3,7 @@ import io
 import json
 import os
 
-import httpx
+import httpx2
 import openai
 import pytest
 from PIL import Image
@@ -13,7 +13,7 @@ from deployment import Running
 
 @pytest.fixture
 def http(served):
-    with httpx.Client(base_url=served.url, timeout=60, trust_env=False) as client:
+    with httpx2.Client(base_url=served.url, timeout=60, trust_env=False) as client:
         yield client
 
 

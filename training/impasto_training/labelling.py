@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
@@ -15,7 +16,12 @@ from impasto_training.collection import MODEL_LABELS, Collection, Picture
 from impasto_training.tables import read_table
 
 PICTURES_A_SAVE = 500
-LEAST_SCORE = 0.5
+
+
+class Group(NamedTuple):
+    most: int
+    least: float
+    words: list[str]
 
 
 def unlabelled(collection: Collection, enrich: bool) -> list[Picture]:
@@ -31,8 +37,8 @@ def label_pictures(
 ) -> Iterator[tuple[Picture, InputError | None]]:
     """Adds to the folder's model-labels.jsonl. The owner's own files are never written to."""
     path, listed = folder / MODEL_LABELS, yaml.safe_load(read_text(Path(__file__).with_name("subjects.yaml")))
-    groups = [(group["most"], split_list(group["words"])) for group in listed.values()]
-    question = Question(labels=tuple(word for _, words in groups for word in words))
+    groups = [Group(group["most"], group["least"], split_list(group["words"])) for group in listed.values()]
+    question = Question(labels=tuple(word for group in groups for word in group.words))
     rows = {row.cells.get("file_name", ""): row.cells for row in read_table(path)} if path.exists() else {}
     try:
         answers = studio.tag_each((picture.path for picture in pictures), question)
@@ -46,11 +52,11 @@ def label_pictures(
         _save(path, rows)
 
 
-def _row(picture: Picture, tags: Tags, groups: Sequence[tuple[int, list[str]]]) -> dict[str, str]:
+def _row(picture: Picture, tags: Tags, groups: Sequence[Group]) -> dict[str, str]:
     keywords = []
-    for most, words in groups:
+    for most, least, words in groups:
         best = [each for each in tags.labels if each.label in words][:most]
-        keywords += [each.label for each in best if each.score >= LEAST_SCORE]
+        keywords += [each.label for each in best if each.score >= least]
     return {
         "file_name": picture.name,
         "keywords": ", ".join(keywords or [each.label for each in tags.labels[:1] if groups]),

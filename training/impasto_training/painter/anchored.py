@@ -68,16 +68,16 @@ class AnchoredLesson(PainterLesson):
     def step(self, number: int, progress: float) -> dict[str, float]:
         with mixed_precision():
             losses = self._losses(with_stage_3=progress >= self.recipe.stage_3_from)
-            losses["prior"] = self._prior_loss()
         resemblance = sum(
             getattr(self.recipe, f"{name}_weight") * losses[name] for name in ("layout", "subject", "texture")
         )
         find_gradients(losses["critics"], [self.for_critics], keep_graph=True)
-        find_gradients(losses["generators"] + resemblance + losses["prior"], [*self.for_stages, self.for_prior])
+        find_gradients(losses["generators"] + resemblance, self.for_stages)
         for network in (self.chain.stages, self.critics):
             nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
         pace = min(1, (number + 1) / WARM_UP_STEPS, 0.15 + 2.5 * (1 - progress))
-        descend([*self.for_stages, self.for_critics, self.for_prior], pace)
+        descend([*self.for_stages, self.for_critics], pace)
+        losses["prior"] = torch.stack([self._teach_prior(pace) for _ in range(self.recipe.prior_updates)]).mean()
         follow(self.result, self.chain, 1 - 0.5 ** (1 / (0.02 * number + 1)))  # a half-life of 2% of the run
         return {name: loss.item() for name, loss in losses.items()}
 
@@ -129,11 +129,15 @@ class AnchoredLesson(PainterLesson):
         canvases[mirrored] = canvases[mirrored, :, ::-1]
         return to_tensor(canvases), self._codes(rows)
 
-    def _prior_loss(self) -> Tensor:
+    def _teach_prior(self, pace: float) -> Tensor:
         rows = torch.randint(len(self.codes), (self.recipe.prior_batch,))
         words = self.material.worded([self.bags[row] for row in rows.tolist()])
-        assert isinstance(self.chain.embedding, Prior)
-        return self.chain.embedding.loss(random_words(words), self._codes(rows))
+        assert isinstance(prior := self.chain.embedding, Prior)
+        with mixed_precision():
+            loss = prior.loss(random_words(words), self._codes(rows), self.chain.stages[0].get_buffer("sketch.spread"))
+        find_gradients(loss, [self.for_prior])
+        descend([self.for_prior], pace)
+        return loss.detach()
 
     def _codes(self, rows: Tensor) -> Tensor:
         return torch.from_numpy(self.codes[rows.numpy()]).to(device(), torch.float32)

@@ -35,14 +35,18 @@ class Prior(nn.Module):
             code = code - stride * (wordless + self.guidance * (worded - wordless))
         return code
 
-    def loss(self, words: Tensor, code: Tensor) -> Tensor:
+    def loss(self, words: Tensor, code: Tensor, importance: Tensor) -> Tensor:
+        """`importance` [code] spends the network on the components that show most in a picture."""
         time, noise = torch.rand_like(code[:, :1]) * math.pi / 2, torch.randn_like(code)
         blend = time.cos() * code + time.sin() * noise
         velocity = time.cos() * noise - time.sin() * code
-        return functional.mse_loss(self._velocity(blend, time, self._meaning(words)), velocity)
+        errors = (self._velocity(blend, time, self._meaning(words)) - velocity).square()
+        return (errors * importance).mean() / importance.mean()
 
     def _meaning(self, words: Tensor) -> Tensor:
-        return self.words(words @ self.vectors / words.sum(1, keepdim=True).clamp(min=1).sqrt())
+        # At unit length, and all leaning one way, the vectors would be too faint for the first layer to learn from.
+        vectors = (self.vectors - self.vectors.mean(0)) * self.vectors.shape[1] ** 0.5
+        return self.words(words @ vectors / words.sum(1, keepdim=True).clamp(min=1).sqrt())
 
     def _velocity(self, code: Tensor, time: Tensor, meaning: Tensor) -> Tensor:
         context = functional.silu(meaning + self.time(torch.cos(2 * time * torch.arange(8, device=code.device))))

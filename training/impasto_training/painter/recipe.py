@@ -31,6 +31,7 @@ class AnchoredRecipe(Settings):
     critic_rate: PositiveFloat
     prior_rate: PositiveFloat
     prior_batch: PositiveInt
+    prior_updates: PositiveInt
     stage_3_from: Share
     layout_weight: NonNegativeFloat
     subject_weight: NonNegativeFloat

@@ -22,6 +22,7 @@ generator_rate: 3.0e-4 # Adam, for the rest of them
 critic_rate: 6.0e-4
 prior_rate: 1.0e-3
 prior_batch: 128
+prior_updates: 4 # for each step of the generators, which costs thirty times as much
 stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
 layout_weight: 12 # on resembling the painting as a thumbnail,
 subject_weight: 8 # in deep features,
