@@ -17,6 +17,7 @@ spec:
         - name: ray
           image: localhost/impasto-training:0.1.0
           command: [ray, start, --head, --block, --dashboard-host=0.0.0.0, --metrics-export-port=8080, --object-store-memory=100000000]
+          env: [{ name: RAY_AUTH_SKIP_METRICS, value: "1" }] # Prometheus must not hold a token that can run code
           envFrom: [{ secretRef: { name: ray } }]
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           readinessProbe: { tcpSocket: { port: 8265 }, periodSeconds: 2 }

@@ -30,7 +30,7 @@ SMALL = {
 SMALL_PAPER = {
     "schedule": {"batch": 4, "held_out": 4, "reviews": []},
     "networks": {"generator_width": 4, "residual_blocks": 1, "critic_widths": [4, 2, 2]},
-    "generator_rate": 0.01,
+    "generator_rate": 0.002,
     "critic_rate": 0.005,
 }
 

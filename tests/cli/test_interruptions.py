@@ -49,7 +49,8 @@ def test_training_goes_on_after_ctrl_c_and_a_full_disk(shapes, tmp_path):
         recipe = json.dumps({"schedule": {"steps": steps, "checkpoint_seconds": 0}})
         return ["train", "tagger", shapes, "-o", tmp_path / "made", "--recipe", recipe]
 
-    with subprocess.Popen([*IMPASTO, *training(10**6)], stderr=subprocess.PIPE, text=True) as run:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    with subprocess.Popen([*IMPASTO, *training(5000)], preexec_fn=heed, stderr=subprocess.PIPE, text=True) as run:
         wait_until((tmp_path / "made.run/checkpoint.safetensors").exists)
         run.send_signal(signal.SIGINT)
         assert "Traceback" not in run.communicate()[1]

@@ -16,6 +16,7 @@ spec:
       imagePullPolicy: {{ $.Values.image.pullPolicy }}
       resources: {{ toJson (last .).resources }}
       securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
+      env: [{ name: RAY_AUTH_SKIP_METRICS, value: "1" }] # Prometheus must not hold a token that can run code
       {{- with $.Values.storage.s3Secret }}
       envFrom: [{ secretRef: { name: {{ . }} } }]
       {{- end }}
