@@ -93,7 +93,7 @@ def test_prometheus_scrapes_every_service_and_every_panel_has_data(release, prom
 def test_the_rayjob_is_valid_and_the_cli_submits_and_follows_one(tmp_path):
     if folder := os.environ.get("E2E_KUBERAY_CRDS"):
         kubectl("apply", "--server-side", "-f", folder)
-        kubectl("wait", "crd/rayjobs.ray.io", "--for=condition=Established")
+        wait_until(lambda: "rayjobs" in kubectl("api-resources", "--api-group=ray.io"), pause=1)
     chart = [
         ROOT / "charts/impasto-training",
         "--set",
@@ -105,8 +105,9 @@ def test_the_rayjob_is_valid_and_the_cli_submits_and_follows_one(tmp_path):
         kubectl("apply", "--dry-run=server", "-f", "-", stdin=rendered.replace("backoffLimit", "backofLimit"))
 
     helm("install", "training", *chart)
-    (tmp_path / "config").write_text(kubectl("config", "view", "--raw", "--minify", "--flatten"))
-    kubectl("config", "set-context", "--current", f"--namespace={NAMESPACE}", "--kubeconfig", tmp_path / "config")
+    config = yaml.safe_load(kubectl("config", "view", "--raw", "--minify", "--flatten"))
+    config["contexts"][0]["context"]["namespace"] = NAMESPACE
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
     environment = os.environ | {"KUBECONFIG": str(tmp_path / "config")}
     with subprocess.Popen(
         [*TRAIN, "--kubernetes", "--workers", "3"], env=environment, stderr=subprocess.PIPE, text=True
