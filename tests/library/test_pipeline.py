@@ -26,9 +26,10 @@ def test_painting_k_has_seed_s_plus_k_whatever_its_batch(studio):
 
 
 def test_each_stage_is_a_picture_of_the_same_painting(studio):
-    (painting,) = studio.paint("mountain", seed=2, stages=True)
+    painting, other = studio.paint("mountain", seed=2, count=2, stages=True)
     assert [each.image.size for each in (*painting.stages, painting)] == [(64, 64), (128, 128), (256, 256)]
-    assert np.abs(np.asarray(painting.image.reduce(4), int) - pixels(painting.stages[0])).mean() < 12
+    to_own, to_other = (np.abs(painting.image.reduce(4) - pixels(each.stages[0])).mean() for each in (painting, other))
+    assert to_own < to_other / 2
 
 
 def test_the_png_says_how_it_was_made_and_that_it_is_generated(studio, tmp_path):
