@@ -1,6 +1,7 @@
 """Runs exported networks. This is the only module that talks to ONNX Runtime."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,14 +26,21 @@ def has_gpu() -> bool:
 
 
 class Graph:
-    """An ONNX network, on the GPU if the installed runtime has one. Safe to call from threads."""
+    """An ONNX network, on the GPU if the installed runtime has one. Safe to call from threads.
 
-    def __init__(self, model: bytes | Path, threads: int | None = None) -> None:
+    With `singly`, a CPU runs the items of a batch side by side and not as one. A large picture's features then
+    stay in a core's cache, and in int8 no item shares its quantisation steps with its neighbours.
+    """
+
+    def __init__(self, model: Path, singly: bool = False) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or core_count()
+        options.intra_op_num_threads = core_count()
+        self._pool = ThreadPoolExecutor(core_count()) if singly and not has_gpu() else None
+        if self._pool:
+            options.add_free_dimension_override_by_name("n", 1)
         options.log_severity_level = 3
-        # Each graph has its own threads, and idle ones must not take the cores from the next graph.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Each graph has its own threads, and waiting ones must not take the cores from the other graphs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         providers = [CUDA] * has_gpu() + ["CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(model, options, providers)
         self.inputs: dict[str, list[int]] = {port.name: port.shape[1:] for port in self._session.get_inputs()}
@@ -42,5 +50,12 @@ class Graph:
         for name, shape in self.inputs.items():
             if list(inputs[name].shape[1:]) != shape:
                 raise InputError(f"the network takes a {name} of shape {shape}, not {list(inputs[name].shape[1:])}")
-        outputs: list[NDArray[Any]] = self._session.run(None, {name: inputs[name] for name in self.inputs})
-        return outputs
+
+        def run(rows: slice) -> list[NDArray[Any]]:
+            return list(self._session.run(None, {name: inputs[name][rows] for name in self.inputs}))
+
+        count = len(inputs[next(iter(self.inputs))])
+        if not self._pool or count == 1:
+            return run(slice(None))
+        items = self._pool.map(run, (slice(row, row + 1) for row in range(count)))
+        return list(map(np.concatenate, zip(*items, strict=True)))

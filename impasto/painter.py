@@ -36,7 +36,7 @@ class LocalEmbedder:
 
 class LocalStage:
     def __init__(self, bundle: Bundle, number: int) -> None:
-        self._number, self._graph = number, Graph(bundle.folder / GRAPHS[number])
+        self._number, self._graph = number, Graph(bundle.folder / GRAPHS[number], singly=True)
 
     async def paint(self, canvases: Sequence[Canvas]) -> list[Canvas]:
         (pictures,) = self._graph(

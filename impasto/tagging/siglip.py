@@ -1,17 +1,13 @@
 """The frozen SigLIP backbone, which puts pictures and text in one space."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from tokenizers import Tokenizer
 
-from impasto.cores import core_count
 from impasto.files import cache_folder, write_whole
 from impasto.graphs import Floats, Graph, has_gpu
 from impasto.images import squash
@@ -29,19 +25,19 @@ class Siglip:
 
     def see(self, pictures: Sequence[Image.Image]) -> Floats:
         """Unit-length features [n, views, 768]. View 0 is the embedding that text can be compared with."""
-        return self._run(self._pictures, np.stack([squash(picture, SIDE) for picture in pictures]))
+        return self._pictures(pixels=np.stack([squash(picture, SIDE) for picture in pictures]))[0]
 
     def read(self, texts: Sequence[str]) -> Floats:
         """Unit-length embeddings [n, 768]."""
-        return self._run(self._texts, np.array([self._tokenizer.encode(text).ids for text in texts], np.int64))
+        return self._texts(tokens=np.array([self._tokenizer.encode(text).ids for text in texts], np.int64))[0]
 
     @cached_property
     def _pictures(self) -> Graph:
-        return Graph(tower_file(TOWERS[0]))
+        return Graph(tower_file(TOWERS[0]), singly=True)
 
     @cached_property
     def _texts(self) -> Graph:
-        return Graph(tower_file(TOWERS[1]))
+        return Graph(tower_file(TOWERS[1]), singly=True)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -49,14 +45,6 @@ class Siglip:
         tokenizer.enable_truncation(TOKENS)
         tokenizer.enable_padding(length=TOKENS, pad_id=1, pad_token="</s>")
         return tokenizer
-
-    @staticmethod
-    def _run(graph: Graph, batch: NDArray[Any]) -> Floats:
-        # In int8, a batch would share its quantisation steps and neighbours would change a result.
-        (port,) = graph.inputs
-        parts = [batch] if has_gpu() else np.split(batch, len(batch))
-        with ThreadPoolExecutor(core_count()) as pool:
-            return np.concatenate(list(pool.map(lambda part: graph(**{port: part})[0], parts)))
 
 
 @cache
