@@ -37,6 +37,7 @@ def s3(tmp_path, monkeypatch):
     }
     for name, value in (variables | {"ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}"}).items():
         monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1")  # uploads would stall while it made six more volumes
     system = fsspec.filesystem("s3", skip_instance_cache=True, use_listings_cache=False)
 
     def has_bucket():
@@ -46,7 +47,7 @@ def s3(tmp_path, monkeypatch):
 
     (tmp_path / "weed").mkdir()
     command = ["weed", "server", *options, *(f"-{name}={port}" for name, port in ports.items())]
-    with subprocess.Popen(command, cwd=tmp_path / "weed", stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(command, cwd=tmp_path / "weed") as server:
         try:
             wait_until(has_bucket)
             yield system
@@ -64,7 +65,8 @@ def test_a_run_on_s3_resumes_on_another_machine_and_its_bundle_is_served(s3, tmp
         learn(job)
         raise KeyboardInterrupt
 
-    s3.put(str(make_collection(tmp_path / "shapes", 12)), "art/shapes", recursive=True)
+    # One at a time: a SeaweedFS that has just started can fail uploads that arrive together.
+    s3.put(str(make_collection(tmp_path / "shapes", 12)), "art/shapes", recursive=True, batch_size=1)
     with pytest.raises(KeyboardInterrupt):
         train(on_a_new_machine("s3://art/bundles/mine"), learn_and_die)
     bundle = train(on_a_new_machine("s3://art/bundles/mine"), lambda job: None)  # all the learning is in the checkpoint

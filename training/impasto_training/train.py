@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from impasto.bundle import Bundle, Manifest, Training, require_free
 from impasto.errors import InputError
-from impasto.files import fingerprint, write_whole
+from impasto.files import write_whole
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.collection import Collection, read_collection
 from impasto_training.job import LOCK, Course, Job
@@ -108,7 +108,7 @@ def _signature(job: Job, collection: Collection) -> dict[str, str]:
             each.keywords,
             each.themes,
             each.emotions,
-            each.path.exists() and fingerprint(each.path),
+            each.path.exists() and each.path.stat().st_size,  # not its time, which copying or uploading changes
         )
         for each in collection.pictures
     ]
