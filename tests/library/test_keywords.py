@@ -71,3 +71,7 @@ def test_the_starter_understands_everyday_lists(studio, typed, words):
 
 def test_the_starter_has_more_words_than_the_paper(studio):
     assert len(studio.vocabulary()) >= 738
+
+
+def test_the_starter_turns_no_word_into_a_dated_one(studio):
+    assert [match.how for match in studio.words("african, heterosexual")] == ["ignored", "ignored"]

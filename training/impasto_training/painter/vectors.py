@@ -14,6 +14,8 @@ from impasto.text import FILLERS
 
 WORD2VEC = 64
 NEAR = 0.55  # the least cosine at which two words mean much the same
+# Old titles hold words that now offend. They paint if they are typed, but no other word is turned into one.
+DATED = frozenset({"gypsy", "homo", "negress", "negro", "savage", "squaw"})
 
 
 def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
@@ -79,7 +81,11 @@ class English:
         nearness, nearest = (self._common_vectors(common) @ self.vectors(words).T).max(1)
         pairs = zip(common, nearness.tolist(), nearest.tolist(), strict=True)
         known = set(words)
-        return {other: words[word] if cosine >= NEAR else "" for other, cosine, word in pairs if other not in known}
+        return {
+            other: words[word] if cosine >= NEAR and words[word] not in DATED else ""
+            for other, cosine, word in pairs
+            if other not in known
+        }
 
     def _common_vectors(self, common: Sequence[str]) -> Tensor:
         path = cache_folder() / f"english-{MINILM.revision[:8]}-{len(common)}.safetensors"
