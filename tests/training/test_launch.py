@@ -4,6 +4,7 @@ import sys
 import time
 
 import psutil
+import pytest
 import yaml
 
 from generated import SMALL
@@ -14,6 +15,7 @@ from impasto_training.recipes import merged
 ISOLATED = ["unshare", "-n", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"] if os.geteuid() == 0 else []
 
 
+@pytest.mark.usefixtures("small_painter")  # it downloads the pretrained models, which the isolated run cannot
 def test_two_ray_workers_stay_identical_and_survive_one_being_killed(shapes, tmp_path):
     """The loop compares the workers' weights at every checkpoint, and fails if they differ."""
     recipe = merged(SMALL, {"schedule": {"steps": 8, "batch": 2, "checkpoint_seconds": 0}})
