@@ -17,7 +17,7 @@ from impasto_training.painter.chain import Chain, grain
 from impasto_training.painter.course import VECTORS
 from impasto_training.painter.paper_networks import paper_chain
 from impasto_training.painter.recipe import AnchoredNetworks, PaperNetworks
-from impasto_training.painter.vectors import multi_hot
+from impasto_training.painter.vectors import mentions
 from impasto_training.recipes import read_recipe
 
 STARTER = Bundle.open("painter")
@@ -49,7 +49,7 @@ class EagerEmbedder:
     async def embed(self, briefs: Sequence[Brief]) -> list[Canvas]:
         index = self._vocabulary.index
         with torch.inference_mode():
-            words = multi_hot([[index[word] for word in brief.words] for brief in briefs], len(index))
+            words = mentions([[index[word] for word in brief.words] for brief in briefs], len(index))
             conditions = self._chain.condition(words).numpy()
         return [Canvas(brief.seed, condition) for brief, condition in zip(briefs, conditions, strict=True)]
 

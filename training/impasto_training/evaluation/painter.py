@@ -44,7 +44,7 @@ class _Easel:
 
     def words_of(self, picture: Picture) -> tuple[str, ...]:
         bag = bag_of(replace(picture, themes=(), emotions=()), self.vocabulary)
-        return tuple(self.vocabulary.words[word] for word in bag)
+        return tuple(self.vocabulary.words[word] for word in sorted(set(bag)))
 
     def paint(self, prompts: Sequence[tuple[str, ...]], task: str) -> Iterator[list[list[Image.Image]]]:
         """A batch at a time: the pictures of each stage. Prompt k has the seed k."""

@@ -131,11 +131,11 @@ class AnchoredLesson(PainterLesson):
 
     def _teach_prior(self, pace: float) -> Tensor:
         rows = torch.randint(len(self.codes), (self.recipe.prior_batch,))
-        words = self.material.worded([self.bags[row] for row in rows.tolist()])
+        words = random_words(self.material.mentions([self.bags[row] for row in rows.tolist()]))
         prior = self.chain.embedding
         assert isinstance(prior, Prior)
         with mixed_precision():
-            loss = prior.loss(random_words(words), self._codes(rows), self.chain.stages[0].get_buffer("sketch.spread"))
+            loss = prior.loss(words, self._codes(rows), self.chain.stages[0].get_buffer("sketch.spread"))
         find_gradients(loss, [self.for_prior])
         descend([self.for_prior], pace)
         return loss.detach()

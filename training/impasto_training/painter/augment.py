@@ -47,9 +47,14 @@ def tint(*batches: Tensor, strength: float = 0.15) -> list[Tensor]:
     return tinted
 
 
-def random_words(words: Tensor) -> Tensor:
-    """Users type two words where a painting has twenty: keep none, a few, or most of each bag."""
-    counts = torch.tensor([0, 1, 1, 2, 2, 3, 4, 6, 10, 16, 32, 32]).to(words.device)
-    kept = counts[torch.randint(len(counts), (len(words), 1))]
-    chosen = (words * (1 + torch.rand_like(words))).topk(min(32, words.shape[1])).indices
-    return words * torch.zeros_like(words).scatter(1, chosen, (torch.arange(chosen.shape[1]).to(kept) < kept).to(words))
+def random_words(mentions: Tensor) -> Tensor:
+    """Users type two words where a painting has twenty: keep none, a few, or most of each bag.
+
+    A word that the title, a tag and a label agree on is the subject, and is kept far more often than a stray tag.
+    """
+    counts = torch.tensor([0, 1, 1, 2, 2, 3, 4, 6, 10, 16, 32, 32]).to(mentions.device)
+    kept = counts[torch.randint(len(counts), (len(mentions), 1))]
+    weights, present = mentions.square().topk(min(32, mentions.shape[1]))
+    drawn = present.gather(1, (weights / (1e-9 - torch.rand_like(weights).log())).argsort(descending=True))
+    keeping = torch.arange(drawn.shape[1]).to(kept) < kept
+    return mentions.sign() * torch.zeros_like(mentions).scatter(1, drawn, keeping.to(mentions))

@@ -10,13 +10,13 @@ from torch import Tensor
 from impasto.images import Pixels
 from impasto_training.cache import CANVASES
 from impasto_training.devices import device
-from impasto_training.painter.vectors import multi_hot
+from impasto_training.painter.vectors import mentions
 
 
 @dataclass
 class Examples:
     paths: list[Path]
-    bags: list[list[int]]  # each picture's words, by their place in the vocabulary
+    bags: list[list[int]]  # each picture's words, by their place in the vocabulary, once for each mention
 
     def canvases(self, rows: Sequence[int]) -> Pixels:
         return CANVASES.load([self.paths[row] for row in rows])
@@ -30,5 +30,8 @@ class Material(BaseModel):
     train: Examples
     validation: Examples
 
+    def mentions(self, bags: Sequence[Sequence[int]]) -> Tensor:
+        return mentions(bags, len(self.words)).to(device())
+
     def worded(self, bags: Sequence[Sequence[int]]) -> Tensor:
-        return multi_hot(bags, len(self.words)).to(device())
+        return self.mentions(bags).sign()

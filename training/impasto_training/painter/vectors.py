@@ -18,10 +18,9 @@ NEAR = 0.55  # the least cosine at which two words mean much the same
 DATED = frozenset({"gypsy", "homo", "negress", "negro", "savage", "squaw"})
 
 
-def multi_hot(bags: Sequence[Sequence[int]], size: int) -> Tensor:
-    words = torch.zeros(len(bags), size)
-    words[[row for row, bag in enumerate(bags) for _ in bag], [word for bag in bags for word in bag]] = 1
-    return words
+def mentions(bags: Sequence[Sequence[int]], size: int) -> Tensor:
+    """How often each word is in each bag: [bags, size]."""
+    return torch.from_numpy(np.stack([np.bincount(bag, minlength=size) for bag in bags])).float()
 
 
 def word2vec(bags: Sequence[Sequence[int]], size: int, inherited: Tensor | None) -> Tensor:
@@ -31,7 +30,7 @@ def word2vec(bags: Sequence[Sequence[int]], size: int, inherited: Tensor | None)
     from gensim.models import Word2Vec
 
     shuffle = np.random.default_rng(0).permutation
-    sentences = [[str(word) for word in shuffle(bag)] for bag in bags]
+    sentences = [[str(word) for word in shuffle(np.unique(bag))] for bag in bags]
     model = Word2Vec(sentences, vector_size=WORD2VEC, window=12, min_count=1, sg=1, epochs=10, workers=1, seed=0)
     return functional.normalize(torch.from_numpy(model.wv[[str(word) for word in range(size)]]))
 
@@ -39,10 +38,8 @@ def word2vec(bags: Sequence[Sequence[int]], size: int, inherited: Tensor | None)
 def _extend(known: Tensor, bags: Sequence[Sequence[int]], size: int) -> Tensor:
     """New words must share the space of the known ones, so each starts from the company it keeps."""
     vectors = functional.pad(known, (0, 0, 0, size - len(known)))
-    for bag in map(list, bags):
-        vectors[[word for word in bag if word >= len(known)]] += known[[word for word in bag if word < len(known)]].sum(
-            0
-        )
+    for bag in map(np.unique, bags):
+        vectors[bag[bag >= len(known)]] += known[bag[bag < len(known)]].sum(0)
     return functional.normalize(vectors)
 
 

@@ -12,7 +12,9 @@ MOST_WORDS = 2048
 
 
 def written_words(picture: Picture) -> list[str]:
-    words = split_words(",".join([EVERY_PICTURE, *picture.keywords, *picture.themes, *picture.emotions]))
+    """A word comes once for each tag, title or label that mentions it."""
+    phrases = [EVERY_PICTURE, *picture.keywords, *picture.themes, *picture.emotions]
+    words = [word for phrase in phrases for word in split_words(phrase)]
     return [word for word in words if not any(map(str.isdigit, word)) and (len(word) > 1 or not word.isascii())]
 
 
@@ -28,4 +30,4 @@ def count_words(pictures: Sequence[Picture]) -> dict[str, int]:
 
 def bag_of(picture: Picture, vocabulary: Vocabulary) -> list[int]:
     words = filter(None, map(vocabulary.own_form, written_words(picture)))
-    return sorted({vocabulary.index[word] for word in words})
+    return sorted(vocabulary.index[word] for word in words)
