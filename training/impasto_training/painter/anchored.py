@@ -22,7 +22,7 @@ from impasto_training.painter.chain import Chain, grain
 from impasto_training.painter.codes import CODES
 from impasto_training.painter.critics import Critic
 from impasto_training.painter.lesson import PainterLesson
-from impasto_training.painter.losses import hinge, layout_distance, texture_distance
+from impasto_training.painter.losses import gist_distance, hinge, layout_distance, subject_distance, texture_distance
 from impasto_training.painter.material import Material
 from impasto_training.painter.networks import Drafter, Refiner
 from impasto_training.painter.prior import Prior
@@ -75,7 +75,7 @@ class AnchoredLesson(PainterLesson):
         find_gradients(losses["generators"] + resemblance, self.for_stages)
         for network in (self.chain.stages, self.critics):
             nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
-        pace = min(1, (number + 1) / WARM_UP_STEPS, 0.15 + 2.5 * (1 - progress))
+        pace = min(1, (number + 1) / WARM_UP_STEPS, 0.08 + 1.25 * (1 - progress))
         descend([*self.for_stages, self.for_critics], pace)
         losses["prior"] = torch.stack([self._teach_prior(pace) for _ in range(self.recipe.prior_updates)]).mean()
         follow(self.result, self.chain, 1 - 0.5 ** (1 / (0.02 * number + 1)))  # a half-life of 2% of the run
@@ -113,8 +113,7 @@ class AnchoredLesson(PainterLesson):
             real_maps += self.features.standardised(real)
             pairs = list(zip(painted_maps, real_maps, strict=True))
             losses["texture"] += sum(texture_distance(*pair) for pair in pairs[1:4]) / 3
-            if stage == 1:
-                losses["subject"] += sum(functional.l1_loss(*pair) for pair in pairs[3:]) / 2
+            losses["subject"] += sum(subject_distance(*pair) for pair in pairs[2:]) / 3 + gist_distance(*pairs[4]) / 2
         with nn.utils.parametrize.cached():
             scores = zip(self.critics[stage](real_maps, code), self.critics[stage](painted_maps, code), strict=True)
         for real_score, painted_score in scores:

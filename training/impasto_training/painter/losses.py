@@ -36,3 +36,20 @@ def texture_distance(painted: Tensor, real: Tensor) -> Tensor:
         mean = features.mean((2, 3), keepdim=True)
         moments.append(torch.cat([mean, ((features - mean).square().mean((2, 3), keepdim=True) + 1e-4).sqrt()]))
     return functional.l1_loss(moments[0], moments[1])
+
+
+def subject_distance(painted: Tensor, real: Tensor) -> Tensor:
+    """How far each cell of one feature map is from the most alike cell near it in the other, both ways round.
+
+    A code does not say exactly where a boat or an eye is. Cell against cell, the safest answer is to paint neither.
+    """
+    one, other = (functional.normalize(features.float().flatten(2)) for features in (painted, real))
+    along = torch.linspace(0, 1, painted.shape[-1], device=painted.device)
+    places = torch.cartesian_prod(along, along)
+    distances = 1 - one.mT @ other + (places[:, None] - places).square().sum(2)
+    return (distances.amin(1).mean() + distances.amin(2).mean()) / 2
+
+
+def gist_distance(painted: Tensor, real: Tensor) -> Tensor:
+    """The cosine distance between the means of two feature maps."""
+    return 1 - functional.cosine_similarity(painted.float().mean((2, 3)), real.float().mean((2, 3))).mean()

@@ -25,5 +25,5 @@ prior_batch: 128
 prior_updates: 4 # for each step of the generators, which costs thirty times as much
 stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
 layout_weight: 12 # on resembling the painting as a thumbnail,
-subject_weight: 8 # in deep features,
+subject_weight: 24 # in deep features,
 texture_weight: 10 # and in the statistics of shallow ones
