@@ -36,11 +36,9 @@ images:
 e2e: .venv/full
 	E2E_REGISTRY=$(REGISTRY) $(BIN)/pytest --exitfirst --verbose e2e
 
-# Ray Serve's gRPC proxy listens on every address, so the servers get a network that has only loopback.
 bench: .venv/full
 	$(PIP) --editable '.[bench]'
-	$(BIN)/python -m benchmarks embedded training
-	unshare --map-root-user --net sh -c 'ip link set lo up && $(BIN)/python -m benchmarks serving interfaces'
+	$(BIN)/python -m benchmarks
 
 gallery: .venv/full
 	$(BIN)/python docs/gallery.py

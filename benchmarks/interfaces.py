@@ -1,5 +1,6 @@
 """Each feature through each interface, at its usual size and at ten times that."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
@@ -84,7 +85,9 @@ def _searches(studio: Studio, picture: Path) -> Iterator[list[str]]:
                 (folder / name).symlink_to(picture)
                 random.shuffle(tags.embedding)
                 store(database, name.encode(), "", tags)
-        loading, catalogue = seconds(partial(Catalogue, folder, studio)), Catalogue(folder, studio)
+        started = time.perf_counter()
+        catalogue = Catalogue(folder, studio)
+        loading = time.perf_counter() - started
         times = medians(
             9,
             lambda: catalogue.search(" ".join(new_order().keywords)),  # noqa: B023

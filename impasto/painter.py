@@ -7,18 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from impasto.bundle import MEANINGS, Bundle
-from impasto.graphs import Floats, Graph
+from impasto.graphs import Floats, Graph, RuntimeGraph, has_gpu
 from impasto.keywords import Vocabulary
 from impasto.painting import Brief, Canvas
 
 GRAPHS = ("embedding.onnx", "stage-1.onnx", "stage-2.onnx", "stage-3.onnx")
 
 
+def vocabulary_of(bundle: Bundle) -> Vocabulary:
+    meanings = json.loads((bundle.folder / MEANINGS).read_bytes())
+    return Vocabulary(bundle.manifest.vocabulary, meanings, bundle.manifest.emotions)
+
+
 class LocalEmbedder:
     def __init__(self, bundle: Bundle) -> None:
-        meanings = json.loads((bundle.folder / MEANINGS).read_bytes())
-        self._vocabulary = Vocabulary(bundle.manifest.vocabulary, meanings, bundle.manifest.emotions)
-        self._graph = Graph(bundle.folder / GRAPHS[0])
+        self._vocabulary, self._graph = vocabulary_of(bundle), RuntimeGraph(bundle.folder / GRAPHS[0])
 
     async def vocabulary(self) -> Vocabulary:
         return self._vocabulary
@@ -36,7 +39,10 @@ class LocalEmbedder:
 
 class LocalStage:
     def __init__(self, bundle: Bundle, number: int) -> None:
-        self._number, self._graph = number, Graph(bundle.folder / GRAPHS[number], singly=True)
+        from impasto.compiled import CompiledGraph  # only a process that holds a stage needs OpenVINO
+
+        self._number = number
+        self._graph = (RuntimeGraph if has_gpu() else CompiledGraph)(bundle.folder / GRAPHS[number])
 
     async def paint(self, canvases: Sequence[Canvas]) -> list[Canvas]:
         (pictures,) = self._graph(

@@ -102,9 +102,9 @@ class Pipeline:
         self, order: Order, words: tuple[Match, ...], seeds: range, canvases: Sequence[Canvas]
     ) -> list[Painting]:
         paintings = []
-        for seed, picture in zip(seeds, _pictures(canvases), strict=True):
-            text = png.parameters(order, words, seed, picture.width, self.bundle)
-            paintings.append(Painting(png.encode(picture, text), picture.width, seed, self.bundle, words))
+        for seed, pixels in zip(seeds, (np.asarray(canvas.pixels) for canvas in canvases), strict=True):
+            text = png.parameters(order, words, seed, len(pixels), self.bundle)
+            paintings.append(Painting(png.encode(pixels, text), len(pixels), seed, self.bundle, words))
         return paintings
 
 

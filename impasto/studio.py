@@ -16,8 +16,8 @@ from impasto.cores import core_count
 from impasto.errors import InputError
 from impasto.graphs import Floats
 from impasto.images import PictureSource, read_picture, try_reading
-from impasto.keywords import Keywords, Match
-from impasto.painter import LocalEmbedder, LocalStage
+from impasto.keywords import Keywords, Match, Vocabulary
+from impasto.painter import LocalEmbedder, LocalStage, vocabulary_of
 from impasto.painting import Order, Painting, random_seed
 from impasto.pipeline import BATCH, Pipeline, at_once
 from impasto.tagging.tagger import LocalTagger
@@ -140,10 +140,14 @@ class EmbeddedStudio(Studio):
         return at_once(self._pipeline.paint(order))
 
     def _words(self, keywords: tuple[str, ...]) -> list[Match]:
-        return at_once(self._pipeline.embedder.vocabulary()).look_up(keywords)
+        return self._vocabulary.look_up(keywords)
 
     def _tag(self, pictures: Sequence[Image.Image], question: Question) -> list[Tags]:
         return at_once(self._tagger.tag(pictures, question))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self._painter)
 
     @cached_property
     def _pipeline(self) -> Pipeline:

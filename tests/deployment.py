@@ -17,6 +17,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from impasto import ImpastoError
 from impasto_services.settings import free_ports
 
+# Where it is allowed, a command that follows this gets a network with nothing but loopback in it.
+ISOLATED = ["unshare", "-n", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"] if os.geteuid() == 0 else []
+
 
 def wait_until(condition, seconds=90, pause=0.05):
     give_up = time.monotonic() + seconds

@@ -1,6 +1,5 @@
 """Painters in eager fp32 PyTorch, behind the pipeline's own protocols."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,9 +7,9 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-from impasto.bundle import MEANINGS, WEIGHTS, Bundle
+from impasto.bundle import WEIGHTS, Bundle
 from impasto.keywords import Vocabulary
-from impasto.painter import GRAPHS
+from impasto.painter import GRAPHS, vocabulary_of
 from impasto.painting import SIDES, Brief, Canvas
 from impasto_training.painter.anchored import anchored_chain
 from impasto_training.painter.chain import Chain, grain
@@ -35,13 +34,9 @@ def untrained_paper_chain() -> Chain:
     return paper_chain(networks, torch.randn(len(STARTER.manifest.vocabulary), 64)).eval().requires_grad_(False)
 
 
-def starter_vocabulary() -> Vocabulary:
-    return Vocabulary(STARTER.manifest.vocabulary, json.loads((STARTER.folder / MEANINGS).read_bytes()))
-
-
 class EagerEmbedder:
     def __init__(self, chain: Chain) -> None:
-        self._chain, self._vocabulary = chain, starter_vocabulary()
+        self._chain, self._vocabulary = chain, vocabulary_of(STARTER)
 
     async def vocabulary(self) -> Vocabulary:
         return self._vocabulary

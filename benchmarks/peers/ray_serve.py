@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.peers.eager import STARTER, EagerEmbedder, EagerStage, starter_chain, starter_vocabulary
+from benchmarks.peers.eager import STARTER, EagerEmbedder, EagerStage, starter_chain
 from impasto.cores import core_count
 from impasto.keywords import Vocabulary
-from impasto.painter import LocalEmbedder, LocalStage
+from impasto.painter import LocalEmbedder, LocalStage, vocabulary_of
 from impasto.painting import Brief, Canvas
 from impasto.pipeline import BATCH, Pipeline
 from impasto.rpc import wire
@@ -26,7 +26,7 @@ class Remote:
     """An embedder or a stage, by way of its deployment's handle."""
 
     def __init__(self, handle: Any) -> None:
-        self._handle, self._vocabulary = handle, starter_vocabulary()
+        self._handle, self._vocabulary = handle, vocabulary_of(STARTER)
 
     async def vocabulary(self) -> Vocabulary:
         return self._vocabulary

@@ -30,6 +30,4 @@ def handle(batch: list[dict[str, bytearray]] | None, context: Any) -> list[bytes
         canvases = at_once(model.embed(briefs))
     else:
         canvases = at_once(model.paint([read_canvas(Canvas.FromString(body)) for body in bodies]))
-    return [
-        png.encode(each.picture(), "") if number == 3 else write_canvas(each).SerializeToString() for each in canvases
-    ]
+    return [png.encode(each.pixels, "") if number == 3 else write_canvas(each).SerializeToString() for each in canvases]

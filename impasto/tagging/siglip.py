@@ -9,7 +9,7 @@ from PIL import Image
 from tokenizers import Tokenizer
 
 from impasto.files import cache_folder, write_whole
-from impasto.graphs import Floats, Graph, has_gpu
+from impasto.graphs import Floats, Graph, RuntimeGraph, has_gpu
 from impasto.images import squash
 from impasto.pretrained import SIGLIP, supplied
 
@@ -33,11 +33,11 @@ class Siglip:
 
     @cached_property
     def _pictures(self) -> Graph:
-        return Graph(tower_file(TOWERS[0]), singly=True)
+        return RuntimeGraph(tower_file(TOWERS[0]), singly=True)
 
     @cached_property
     def _texts(self) -> Graph:
-        return Graph(tower_file(TOWERS[1]), singly=True)
+        return RuntimeGraph(tower_file(TOWERS[1]), singly=True)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:

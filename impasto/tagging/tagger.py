@@ -10,7 +10,7 @@ from PIL import Image
 from impasto import limits
 from impasto.bundle import STARTERS, Bundle
 from impasto.errors import BundleError
-from impasto.graphs import Floats, Graph
+from impasto.graphs import Floats, Graph, RuntimeGraph
 from impasto.images import by_width
 from impasto.tagging import phrases
 from impasto.tagging.explain import explain
@@ -59,7 +59,7 @@ class LocalTagger:
 
     @cached_property
     def _graph(self) -> Graph:
-        return Graph(self._bundle.folder / GRAPH)
+        return RuntimeGraph(self._bundle.folder / GRAPH)
 
     @cached_property
     def _typical(self) -> Floats:

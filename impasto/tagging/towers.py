@@ -10,7 +10,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from safetensors import safe_open
 
-from impasto.graphs import Floats
+from impasto.graphs import WEIGHT_LEVELS, Floats
 from impasto.tagging.siglip import SIDE, TAPPED_LAYERS, TOKENS, WIDTH
 
 PATCH, HEADS, LAYERS = 16, 12, 12
@@ -103,8 +103,7 @@ class _Tower:
     def _linear(self, tokens: str, weight: Floats, bias: Floats) -> str:
         if not self._int8:
             return self.op("Add", self.op("MatMul", tokens, weight.T), bias)
-        # Weights keep 7 bits, since 8 can overflow the 16-bit sums of processors without VNNI.
-        step = np.abs(weight).max(axis=1) / 63
+        step = np.abs(weight).max(axis=1) / WEIGHT_LEVELS
         levels = np.rint(weight / step[:, None]).astype(np.int8).T
         # A few tokens are far larger than the rest, so each one is quantised at its own scale.
         scale = self.op("ReduceMax", self.op("Abs", tokens), [-1])

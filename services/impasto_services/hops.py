@@ -11,6 +11,7 @@ from PIL import Image
 
 from impasto.errors import ImpastoError, InputError
 from impasto.graphs import Floats
+from impasto.images import Pixels
 from impasto.keywords import Vocabulary
 from impasto.painting import Brief, Canvas
 from impasto.rpc import channels, wire
@@ -22,23 +23,31 @@ from impasto_services.admission import time_left
 from impasto_services.logs import request_id
 
 
-def write_pixels(picture: Image.Image) -> messages.Pixels:
-    return messages.Pixels(width=picture.width, height=picture.height, rgb=picture.tobytes())
+def write_pixels(pixels: Pixels) -> messages.Pixels:
+    return messages.Pixels(width=pixels.shape[1], height=pixels.shape[0], rgb=pixels.tobytes())
 
 
-def read_pixels(pixels: messages.Pixels) -> Image.Image:
-    if min(pixels.width, pixels.height) < 1 or len(pixels.rgb) != 3 * pixels.width * pixels.height:
+def read_pixels(pixels: messages.Pixels) -> Pixels:
+    if min(pixels.width, pixels.height) < 1 or len(rgb := pixels.rgb) != 3 * pixels.width * pixels.height:
         raise InputError(f"{len(pixels.rgb)} bytes are not an RGB picture of {pixels.width} x {pixels.height}")
-    return Image.frombytes("RGB", (pixels.width, pixels.height), pixels.rgb)
+    return np.frombuffer(rgb, np.uint8).reshape(pixels.height, pixels.width, 3)
+
+
+def write_picture(picture: Image.Image) -> messages.Pixels:
+    return write_pixels(np.asarray(picture))
+
+
+def read_picture(pixels: messages.Pixels) -> Image.Image:
+    return Image.fromarray(read_pixels(pixels))
 
 
 def write_canvas(canvas: Canvas) -> messages.Canvas:
-    pixels = None if canvas.pixels is None else write_pixels(canvas.picture())
+    pixels = None if canvas.pixels is None else write_pixels(canvas.pixels)
     return messages.Canvas(seed=canvas.seed, condition=canvas.condition.astype("<f4").tobytes(), pixels=pixels)
 
 
 def read_canvas(canvas: messages.Canvas) -> Canvas:
-    pixels = np.asarray(read_pixels(canvas.pixels)) if canvas.HasField("pixels") else None
+    pixels = read_pixels(canvas.pixels) if canvas.HasField("pixels") else None
     return Canvas(canvas.seed, np.frombuffer(canvas.condition, "<f4"), pixels)
 
 
@@ -110,14 +119,14 @@ class RemoteTagger:
 
     async def tag(self, pictures: Sequence[Image.Image], question: Question) -> list[Tags]:
         request = messages.DescribeRequest(
-            bundle=self._bundle, items=map(write_pixels, pictures), question=wire.write_question(question)
+            bundle=self._bundle, items=map(write_picture, pictures), question=wire.write_question(question)
         )
         seconds = self._patience and min(self._patience, 0.7 * time_left())
         return list(map(wire.read_tags, (await self._hop.call(self._stub.Describe, request, seconds)).items))
 
     async def embed(self, items: Sequence[Image.Image | str]) -> Floats:
         subjects = [
-            messages.Subject(text=item) if isinstance(item, str) else messages.Subject(pixels=write_pixels(item))
+            messages.Subject(text=item) if isinstance(item, str) else messages.Subject(pixels=write_picture(item))
             for item in items
         ]
         reply = await self._hop.call(self._stub.Project, messages.ProjectRequest(bundle=self._bundle, items=subjects))

@@ -1,12 +1,20 @@
 import asyncio
+import io
 import json
+import os
 import subprocess
+import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
 
+from deployment import ISOLATED
 from generated import assert_same_up_to_rounding, pixels
-from impasto import InputError
+from impasto import InputError, png
 
 
 def test_keyword_order_and_form_do_not_matter(studio):
@@ -40,6 +48,22 @@ def test_the_png_says_how_it_was_made_and_that_it_is_generated(studio, tmp_path)
         == f"sea, cafe\nSeed: 7, Size: 256x256, Model: impasto, Model hash: {painting.bundle}, Emotion: sad"
     )
     assert read["DigitalSourceType"].endswith("/trainedAlgorithmicMedia")
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 9), st.integers(1, 9), st.just(3))), st.text())
+def test_any_pixels_and_text_come_back_from_a_png(given_pixels, text):
+    picture = Image.open(io.BytesIO(png.encode(given_pixels, text)))
+    assert np.array_equal(picture, given_pixels)
+    assert picture.text["parameters"] == text
+
+
+def test_a_processor_without_vnni_paints_the_same_and_no_usage_is_recorded(studio, tmp_path):
+    """Before OpenVINO reports usage, it writes an id into ~/intel."""
+    script = "import impasto; impasto.load().paint('sea', seed=3)[0].save('old.png')"
+    older = {"ONEDNN_MAX_CPU_ISA": "AVX2", "HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run([*ISOLATED, sys.executable, "-c", script], cwd=tmp_path, env=older, check=True)
+    assert np.abs(Image.open(tmp_path / "old.png") - pixels(studio.paint("sea", seed=3)[0])).mean() < 3
+    assert not (tmp_path / "intel").exists()
 
 
 def test_saving_never_overwrites_another_picture(studio, tmp_path):

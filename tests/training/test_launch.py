@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import time
@@ -7,12 +6,10 @@ import psutil
 import pytest
 import yaml
 
+from deployment import ISOLATED
 from generated import SMALL
 from impasto.bundle import Bundle
 from impasto_training.recipes import merged
-
-# Where it is allowed, Ray gets a network with nothing but loopback in it.
-ISOLATED = ["unshare", "-n", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"] if os.geteuid() == 0 else []
 
 
 @pytest.mark.usefixtures("small_painter")  # it downloads the pretrained models, which the isolated run cannot

@@ -6,6 +6,7 @@ import torch
 
 from impasto_training.evaluation.measures import frechet_distance, match_rate, mean_distance
 from impasto_training.painter import losses
+from impasto_training.painter.augment import random_words
 from impasto_training.painter.paper_networks import MinibatchDiscrimination, WordRows, paper_chain, paper_critics
 from impasto_training.painter.recipe import PAINTER_RECIPE
 from impasto_training.recipes import parse_recipe, read_recipe
@@ -34,6 +35,24 @@ def test_layout_sees_only_thumbnails_and_texture_only_statistics():
     assert losses.layout_distance(stripes, torch.full_like(stripes, 0.25)).item() == 0.25
     assert losses.texture_distance(stripes, -stripes).item() == 0
     assert losses.texture_distance(stripes, 3 * stripes + 1).item() == pytest.approx((1 + 2) / 2, abs=1e-3)
+
+
+def test_a_subject_may_move_a_little_but_not_vanish():
+    def scene(column):
+        features = torch.tensor([1.0, 0]).view(1, 2, 1, 1).repeat(1, 1, 5, 5)
+        features[0, :, 2, column] = torch.tensor([0.0, 1])[:, None]
+        return features
+
+    assert losses.subject_distance(scene([1]), scene([1])).item() == 0
+    assert losses.subject_distance(scene([2]), scene([1])).item() == pytest.approx(2 * 0.25**2 / 25)
+    assert losses.subject_distance(scene([]), scene([1])).item() == pytest.approx((1 + 0.25**2) / 2 / 25)
+    assert losses.gist_distance(scene([4]), scene([1])).item() == pytest.approx(0, abs=1e-6)
+
+
+def test_a_word_said_three_times_is_kept_nine_times_as_often_as_a_stray_tag():
+    torch.manual_seed(0)
+    words = random_words(torch.tensor([3.0, 0, 1]).repeat(20_000, 1))
+    assert words[words.sum(1) == 1].mean(0).tolist() == pytest.approx([0.9, 0, 0.1], abs=0.02)
 
 
 def test_minibatch_discrimination():

@@ -9,12 +9,14 @@ import impasto
 from generated import SMALL, SMALL_PAPER, job_for, make_collection, mean_colour, pixels, shape, train_on
 from impasto import InputError
 from impasto.bundle import Bundle
-from impasto.painter import LocalStage
-from impasto.painting import Canvas
-from impasto.pipeline import at_once
+from impasto.compiled import CompiledGraph
+from impasto.graphs import RuntimeGraph
+from impasto.painter import GRAPHS
+from impasto.painting import SIDES
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.evaluation.painter import evaluate_painter
 from impasto_training.loop import BEST, CHECKPOINT, DivergedError, Loop
+from impasto_training.painter.chain import grain
 from impasto_training.painter.course import PainterCourse
 from impasto_training.recipes import merged
 from impasto_training.train import train
@@ -48,12 +50,17 @@ def test_a_run_leaves_samples_curves_and_its_provenance(small_painter):
     assert (training.pictures, training.images_seen, training.terms) == (36, 360, "terms of small")
 
 
-def test_the_exported_graph_paints_what_the_network_does(small_painter, shapes):
+@pytest.mark.parametrize("runtime", [CompiledGraph, RuntimeGraph])
+def test_the_8_bit_graphs_paint_what_the_network_does(small_painter, shapes, runtime):
     chain = PainterCourse(job_for(shapes, small_painter.folder, SMALL))._load(BEST).eval()
-    condition, noise = torch.randn(1, 16), np.random.default_rng([1, 5]).standard_normal((1, 1, 64, 64), np.float32)
-    expected = chain._stage(0, condition, torch.from_numpy(noise))[0].numpy()
-    (canvas,) = at_once(LocalStage(small_painter, 1).paint([Canvas(5, condition[0].numpy())]))
-    assert np.abs(canvas.pixels.astype(int) - expected).max() <= 1
+    torch.manual_seed(0)
+    condition, earlier = chain.condition(torch.eye(len(small_painter.manifest.vocabulary))[:3]).detach(), {}
+    for number, side in enumerate(SIDES):
+        inputs = {"condition": condition, "noise": grain(condition, side)} | earlier
+        earlier = {"pixels": chain._stage(number, *inputs.values())}
+        graph = runtime(small_painter.folder / GRAPHS[number + 1])
+        (painted,) = graph(**{name: tensor.numpy() for name, tensor in inputs.items()})
+        assert np.abs(painted.astype(int) - earlier["pixels"].numpy()).mean() < 2
 
 
 @pytest.mark.parametrize(("recipe", "changes"), [("default", SMALL), ("paper", SMALL_PAPER)])

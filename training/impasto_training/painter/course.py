@@ -1,7 +1,9 @@
 """Training a painter, by either method, from nothing or from a parent bundle."""
 
 import json
+import random
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,7 @@ from impasto_training.painter.recipe import PAINTER_RECIPE
 from impasto_training.painter.vectors import English, word2vec
 from impasto_training.painter.words import bag_of, count_words
 from impasto_training.recipes import parse_recipe
+from impasto_training.rounding import round_to_bytes
 
 MATERIAL = "material.json"
 VECTORS = "embedding.vectors"
@@ -77,6 +80,10 @@ class PainterCourse(Course):
 
     def export(self, folder: Path) -> dict[str, Any]:
         chain, material = self._load(BEST), self._material()
+        if self.recipe.method == "anchored":
+            torch.manual_seed(self.schedule.seed)
+            bags = partial(random.Random(self.schedule.seed).choices, material.train.bags, k=4)
+            round_to_bytes(chain.stages, lambda: chain.eval()(material.worded(bags()).cpu()))
         export(chain, chain.ports(len(material.words)), folder)
         (folder / MEANINGS).write_text(json.dumps(material.meanings, separators=(",", ":")))
         return {"vocabulary": material.words, "emotions": material.emotions}

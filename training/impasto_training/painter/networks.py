@@ -37,8 +37,8 @@ class Block(nn.Module):
 
     def forward(self, features: Tensor, style: Tensor, noise: Tensor) -> Tensor:
         side = int(features.shape[-1])
-        grain = (noise[:, 0, :side, :side, None] @ self.grain).permute(0, 3, 1, 2)
-        hidden = self.first(features) * (1 + self.gain(style))[..., None, None] + grain
+        steered = self.first(features) * (1 + self.gain(style))[..., None, None]
+        hidden = steered.addcmul(noise[..., :side, :side], self.grain[..., None, None])
         return activate(features + self.second(activate(hidden)))
 
 

@@ -5,6 +5,7 @@ answers zero already draws from their best Gaussian, and all that it learns is a
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -26,11 +27,12 @@ class Prior(nn.Module):
 
     def forward(self, words: Tensor, noise: Tensor) -> Tensor:
         """words [n, vocabulary] of 0 and 1, noise [n, code] -> code."""
-        meanings = self._meaning(torch.cat([words, torch.zeros_like(words)]))
         code, stride = noise, math.pi / 2 / self.steps
+        times = (torch.arange(self.steps, device=noise.device).view(-1, 1, 1) + 0.5) * stride
+        # Steering does not depend on the code, so its weights are read once and not at every step.
+        steerings = self._steerings(times, self._meaning(torch.cat([words, torch.zeros_like(words)])))
         for step in reversed(range(self.steps)):
-            time = noise.new_full((1, 1), (step + 0.5) * stride)
-            velocities = self._velocity(torch.cat([code, code]), time, meanings)
+            velocities = self._velocity(torch.cat([code, code]), [steering[step] for steering in steerings])
             worded, wordless = velocities.view(2, -1, self.leave.out_features).unbind()
             code = code - stride * (wordless + self.guidance * (worded - wordless))
         return code
@@ -40,7 +42,7 @@ class Prior(nn.Module):
         time, noise = torch.rand_like(code[:, :1]) * math.pi / 2, torch.randn_like(code)
         blend = time.cos() * code + time.sin() * noise
         velocity = time.cos() * noise - time.sin() * code
-        errors = (self._velocity(blend, time, self._meaning(words)) - velocity).square()
+        errors = (self._velocity(blend, self._steerings(time, self._meaning(words))) - velocity).square()
         return (errors * importance).mean() / importance.mean()
 
     def _meaning(self, words: Tensor) -> Tensor:
@@ -48,11 +50,14 @@ class Prior(nn.Module):
         vectors = (self.vectors - self.vectors.mean(0)) * self.vectors.shape[1] ** 0.5
         return self.words(words @ vectors / words.sum(1, keepdim=True).clamp(min=1).sqrt())
 
-    def _velocity(self, code: Tensor, time: Tensor, meaning: Tensor) -> Tensor:
-        context = functional.silu(meaning + self.time(torch.cos(2 * time * torch.arange(8, device=code.device))))
+    def _steerings(self, time: Tensor, meaning: Tensor) -> list[Tensor]:
+        context = functional.silu(meaning + self.time(torch.cos(2 * time * torch.arange(8, device=time.device))))
+        return [block.get_submodule("steer")(context) for block in self.blocks]
+
+    def _velocity(self, code: Tensor, steerings: Sequence[Tensor]) -> Tensor:
         hidden = self.enter(code)
-        for block in self.blocks:
-            hidden = block(hidden, context)
+        for block, steering in zip(self.blocks, steerings, strict=True):
+            hidden = block(hidden, steering)
         return self.leave(hidden)
 
 
@@ -62,7 +67,7 @@ class _Block(nn.Module):
         self.first, self.second = nn.Linear(width, width), nn.Linear(width, width)
         self.steer = nn.Linear(width // 2, 2 * width)
 
-    def forward(self, hidden: Tensor, context: Tensor) -> Tensor:
-        steering, width = self.steer(context), self.first.in_features
+    def forward(self, hidden: Tensor, steering: Tensor) -> Tensor:
+        width = self.first.in_features
         inner = self.first(functional.layer_norm(hidden, (width,))) * (1 + steering[:, :width]) + steering[:, width:]
         return hidden + self.second(functional.dropout(functional.silu(inner), 0.1, self.training))
