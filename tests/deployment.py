@@ -1,6 +1,7 @@
 """Real service processes for tests, and a steady load to put on them."""
 
 import json
+import os
 import subprocess
 import sys
 import threading

@@ -12,7 +12,7 @@ from impasto_services.backends import Backend, LocalBackend
 from impasto_services.batching import Batcher
 from impasto_services.logs import log
 from impasto_services.models import PROBE, ROLES
-from impasto_services.runtime import PROBE_SECONDS, Service
+from impasto_services.runtime import Service
 from impasto_services.settings import Settings
 from impasto_services.store import Store
 from impasto_services.torchserve.backend import TorchServeBackend
@@ -31,7 +31,7 @@ class ModelService(Service):
         )
         self._batcher = Batcher(self._run)
         self._loads: dict[str, asyncio.Task[None]] = {}  # least recently used first
-        self._users, self._last_success = Counter[str](), 0.0
+        self._users = Counter[str]()
         metrics.QUEUE_DEPTH.labels(settings.role).set_function(lambda: len(self._batcher))
 
     async def answer(self, method: str, request: Any) -> Any:
@@ -47,10 +47,8 @@ class ModelService(Service):
             self._users -= Counter([bundle])
 
     async def probe(self) -> None:
-        """Callers' own inferences are proof enough, so a busy service is not made busier."""
-        if time.monotonic() - self._last_success > PROBE_SECONDS:
-            loaded = (bundle for bundle, load in reversed(self._loads.items()) if load.done())
-            await self.answer(PROBE, GetVocabularyRequest(bundle=next(loaded, self._first)))
+        loaded = (bundle for bundle, load in reversed(self._loads.items()) if load.done())
+        await self.answer(PROBE, GetVocabularyRequest(bundle=next(loaded, self._first)))
 
     async def close(self) -> None:
         await self._backend.close()
@@ -58,8 +56,8 @@ class ModelService(Service):
     async def _run(self, method: str, request: Any) -> Any:
         started = time.monotonic()
         reply = await self._backend.run(request.bundle, method, request)
-        self._last_success = time.monotonic() if method != PROBE else 0
         if items := len(getattr(request, "items", ())):
+            self.proved = time.monotonic()
             metrics.BATCH_SIZE.labels(self._settings.role).observe(items)
             metrics.MODEL_LATENCY.labels(self._settings.role, self._settings.backend).observe(
                 time.monotonic() - started

@@ -14,8 +14,8 @@ from impasto.painter import LocalEmbedder, LocalStage
 from impasto.painting import Brief
 from impasto.pipeline import at_once
 from impasto.rpc import wire
+from impasto.tagging.siglip import siglip
 from impasto.tagging.tagger import LocalTagger
-from impasto.tagging.tags import Question
 from impasto.v1 import models_pb2 as messages
 from impasto_services.hops import read_canvas, read_picture, write_canvas
 
@@ -66,7 +66,8 @@ def _stage(number: int) -> Callable[[Bundle], Model]:
 
 
 def _tagger(bundle: Bundle) -> Model:
-    tagger = LocalTagger(bundle)
+    tagger, blank = LocalTagger(bundle), [Image.new("RGB", (8, 8))]
+    seen = siglip().see(blank) if bundle.manifest.backbone else None  # once: at every probe it would delay paintings
 
     def describe(request: messages.DescribeRequest) -> Message:
         answers = at_once(tagger.tag(list(map(read_picture, request.items)), wire.read_question(request.question)))
@@ -77,7 +78,7 @@ def _tagger(bundle: Bundle) -> Model:
         return messages.ProjectResponse(items=map(wire.write_vector, at_once(tagger.embed(subjects))))
 
     def probe(_: None) -> None:
-        at_once(tagger.tag([Image.new("RGB", (8, 8))], Question()))
+        tagger.scores(blank, seen)
 
     return {"Describe": describe, "Project": project, PROBE: probe}
 

@@ -1,6 +1,7 @@
 """The public service. It runs the library's pipeline, with a gRPC client in place of each model."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -69,6 +70,7 @@ class Orchestrator(Service):
     async def _paint(self, request: messages.PaintRequest) -> messages.PaintResponse:
         words = await self._count_words(order := wire.read_order(request, request.stages))
         paintings = await self._pipeline.paint(order)
+        self.proved = time.monotonic()
         _count_paintings(paintings)
         return messages.PaintResponse(
             paintings=map(wire.write_painting, paintings), words=words, bundle=self._pipeline.bundle

@@ -1,6 +1,7 @@
 """The gRPC server that all six services run in."""
 
 import asyncio
+import math
 import signal
 import time
 from abc import ABC, abstractmethod
@@ -37,6 +38,7 @@ Context = grpc.aio.ServicerContext[Any, Any]
 class Service(ABC):
     descriptor: ServiceDescriptor
     capacity: int
+    proved = -math.inf  # when a caller's inference last succeeded; a busy service is not made busier with probes
 
     @abstractmethod
     def answer(self, method: str, request: Any) -> Any:
@@ -114,7 +116,8 @@ async def _watch(service: Service, announce: Callable[[bool], Awaitable[None]]) 
     before = None
     while True:
         try:
-            await service.probe()
+            if time.monotonic() - service.proved > PROBE_SECONDS:
+                await service.probe()
             fault = ""
         except Exception as error:
             fault = str(error) or repr(error)

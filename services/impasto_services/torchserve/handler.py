@@ -22,6 +22,7 @@ def handle(batch: list[dict[str, bytearray]] | None, context: Any) -> list[bytes
 
 @cache
 def _load(role: str, folder: str) -> Model:
+    logging.getLogger().setLevel(logging.WARNING)  # or the JVM gets two lines to parse for every call
     return ROLES[role].load(Bundle.open(ROLES[role].kind, folder))
 
 

@@ -44,6 +44,7 @@ class TorchServe:
                 "-XX:MaxDirectMemorySize=512m",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
+                "-XX:CompileThresholdScaling=0.02",  # a call takes twice as long until its code is compiled
                 "-XX:-UsePerfData",
             ),
             f"-Dmodel_server_home={package.parent}",
