@@ -125,8 +125,8 @@ def require_free(folder: Path, replace: bool) -> None:
         raise InputError(f"{folder} already exists and is not a bundle: choose another name")
     if not replace:
         raise InputError(f"the bundle {folder} already exists: choose another name, or pass --overwrite")
-    own = {MANIFEST, *read_manifest(folder).files}
-    if others := [path.name for path in folder.iterdir() if path.name not in own and not path.name.startswith(".")]:
+    own = {MANIFEST, *read_manifest(folder).files, ".DS_Store"}
+    if others := [path.name for path in folder.iterdir() if path.name not in own and not path.name.startswith("._")]:
         raise InputError(f"{folder} also holds {others[0]}, which overwriting would delete: move it first")
 
 

@@ -29,6 +29,12 @@ def draft_of(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path) -> None:
+    """What killed writers left behind. Only for a folder that nobody else is writing to."""
+    for draft in folder.glob(".*.draft"):
+        draft.unlink()
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Create or replace a file. A kill or a full disk leaves the old content in place."""
     path = path.resolve()  # a link keeps pointing at the file

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from impasto import limits
 from impasto.errors import InputError
@@ -19,12 +19,13 @@ PictureSource: TypeAlias = str | os.PathLike[str] | bytes | Image.Image
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF")
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".avif"}
+SUFFIXES |= {".heic", ".heif", ".jp2", ".jxl"}  # not read, but their owner must hear that they were left out
 
 # No model looks at more than this, so a scan is shrunk as early as possible.
 SHORT_SIDE, LONG_SIDE = 448, 4096
 
-# Pillow's own guard would refuse scans that are within our limit.
-Image.MAX_IMAGE_PIXELS = limits.PIXELS
+# Pillow's own guards would refuse scans that are within our limit, and PNGs with a long editing history.
+Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK = limits.PIXELS, limits.UPLOAD_BYTES
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
@@ -48,19 +49,18 @@ def find_pictures(folder: Path) -> Iterator[Path]:
 
 def read_picture(source: PictureSource) -> Image.Image:
     """Decode to upright sRGB, no larger than the models need. Reading the result changes nothing."""
-    too_large = f"the picture is over the limit of {limits.PIXELS // 10**6} megapixels"
     try:
         with _opened(source) as picture:
             if picture.width * picture.height > limits.PIXELS:
-                raise InputError(too_large)
+                raise Image.DecompressionBombError
             picture.draft(None, _working_size(picture))
             ImageOps.exif_transpose(picture, in_place=True)
             return _to_srgb(_shrink(_to_8_bit(picture)), picture.info.get("icc_profile"))
     except Image.DecompressionBombError:
-        raise InputError(too_large) from None
+        raise InputError(f"the picture is over the limit of {limits.PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
         raise InputError("not a JPEG, PNG, WebP, TIFF, BMP, GIF or AVIF picture") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except Exception as error:  # Pillow's parsers raise whatever they trip over
         raise InputError(getattr(error, "strerror", None) or f"damaged picture: {error}") from None
 
 

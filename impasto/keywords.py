@@ -43,7 +43,7 @@ class Vocabulary:
         """A match for each word that carries meaning. At least one of them is usable."""
         matches = self.look_up(keywords)
         if not any(match.word for match in matches):
-            typed = ", ".join(match.typed for match in matches)
+            typed = ", ".join(match.typed for match in matches)[:200]
             cause = f"the painter knows no word near {typed}" if typed else "there are no keywords to paint"
             raise InputError(f"{cause}. Try: {', '.join(self._suggest(matches))}")
         return matches

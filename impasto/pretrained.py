@@ -36,8 +36,9 @@ class Pretrained:
             # A cached file of a pinned revision is returned without a request.
             return Path(hf_hub_download(self.name, file, revision=self.revision))
         except Exception as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
             raise UnavailableError(
-                f"cannot download {self.name} from huggingface.co ({type(error).__name__}). To supply it "
+                f"cannot download {self.name} from huggingface.co ({cause}). To supply it "
                 f"yourself, put {', '.join(self.files)} in FOLDER/{self.name}/ and set IMPASTO_MODELS=FOLDER"
             ) from error
 

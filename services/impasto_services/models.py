@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 from google.protobuf.descriptor import ServiceDescriptor
@@ -67,7 +68,8 @@ def _stage(number: int) -> Callable[[Bundle], Model]:
 
 def _tagger(bundle: Bundle) -> Model:
     tagger, blank = LocalTagger(bundle), [Image.new("RGB", (8, 8))]
-    seen = siglip().see(blank) if bundle.manifest.backbone else None  # once: at every probe it would delay paintings
+    # Once only: at every probe, the backbone would hold up the paintings that share its cores.
+    seen = cache(lambda: siglip().see(blank) if bundle.manifest.backbone else None)
 
     def describe(request: messages.DescribeRequest) -> Message:
         answers = at_once(tagger.tag(list(map(read_picture, request.items)), wire.read_question(request.question)))
@@ -78,7 +80,7 @@ def _tagger(bundle: Bundle) -> Model:
         return messages.ProjectResponse(items=map(wire.write_vector, at_once(tagger.embed(subjects))))
 
     def probe(_: None) -> None:
-        tagger.scores(blank, seen)
+        tagger.scores(blank, seen())
 
     return {"Describe": describe, "Project": project, PROBE: probe}
 

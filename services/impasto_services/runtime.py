@@ -166,7 +166,8 @@ class _Gate(grpc.aio.ServerInterceptor):
                         await context.write(await answer)
             except ImpastoError as error:
                 context.set_code(code_of(error))
-                context.set_details(str(error)[:1500])
+                # Clients refuse over 8 kB of metadata, and a character can take 12 bytes there.
+                context.set_details(str(error)[:600])
 
         return handle
 

@@ -59,5 +59,7 @@ def test_training_goes_on_after_ctrl_c_and_a_full_disk(shapes, tmp_path):
     assert "File too large" in with_room_for(2000, *training(1))
     assert contents(tmp_path / "made.run") == before
     assert not (tmp_path / "made").exists()
+    (left_by_a_kill := tmp_path / "made.run/.checkpoint.safetensors.0a1b2c3d.draft").write_text("half")
     assert "resuming from step" in subprocess.run([*IMPASTO, *training(1)], capture_output=True, text=True).stderr
     assert (tmp_path / "made/manifest.json").exists()
+    assert not left_by_a_kill.exists()

@@ -75,8 +75,8 @@ def test_a_bundle_replaces_only_a_bundle_and_only_on_request(tmp_path):
         == Bundle.open("tagger", first.folder).id
         != first.id
     )
-    (first.folder / "notes.txt").touch()
-    with pytest.raises(InputError, match=r"notes\.txt"):
+    (first.folder / ".git").mkdir()
+    with pytest.raises(InputError, match=r"also holds \.git"):
         Bundle.create(first.folder, manifest, contents, replace=True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["contents", "made"]
 

@@ -3,7 +3,7 @@ import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 
 from impasto import InputError
 from impasto.images import by_width, crop, encoded, find_pictures, read_picture, squash
@@ -85,6 +85,41 @@ def test_a_bad_file_is_refused_with_its_reason(content, reason):
         read_picture(content)
 
 
+def test_a_png_with_a_long_editing_history_is_read():
+    (history := PngImagePlugin.PngInfo()).add_itxt("XML:com.adobe.xmp", "x" * 3_000_000, zip=True)
+    assert distance(read_picture(encoded(PLAIN, "PNG", pnginfo=history)), PLAIN) == 0
+
+
+def test_a_lab_scan_and_the_first_of_several_pages_read_as_their_plain_twin():
+    lab = ImageCms.profileToProfile(PLAIN, *map(ImageCms.createProfile, ("sRGB", "LAB")), outputMode="LAB")
+    assert distance(read_picture(encoded(lab, "TIFF")), PLAIN) < 2
+    for form in ("MPO", "GIF", "WEBP", "PNG", "TIFF", "AVIF"):
+        assert distance(read_picture(encoded(PLAIN, form, save_all=True, append_images=[PLAIN.rotate(90)])), PLAIN) < 4
+
+
+def test_a_tiff_whose_tags_have_the_wrong_type_is_called_damaged():
+    strips_as_text = encoded(PLAIN, "TIFF").replace(struct.pack("<HH", 273, 4), struct.pack("<HH", 273, 2))
+    with pytest.raises(InputError, match="damaged"):
+        read_picture(strips_as_text)
+
+
+@pytest.mark.parametrize(
+    ("form", "locate", "layout"),
+    [
+        ("JPEG", lambda file: file.index(b"\xff\xc0") + 5, ">HH"),
+        ("GIF", lambda _: 6, "<HH"),
+        ("BMP", lambda _: 18, "<II"),
+        ("WEBP", lambda _: 26, "<HH"),
+        ("AVIF", lambda file: file.index(b"ispe") + 8, ">II"),
+    ],
+)
+def test_the_header_alone_gets_a_picture_refused_for_its_size(form, locate, layout):
+    file = bytearray(encoded(PLAIN, form))
+    struct.pack_into(layout, file, locate(file), 16_000, 16_000)
+    with pytest.raises(InputError, match="250 megapixels"):
+        read_picture(bytes(file))
+
+
 def test_the_three_ways_to_a_square():
     assert squash(PLAIN, 32)[16, 0, 0] < 25  # keeps the left edge
     assert crop(PLAIN, 32)[16, 0, 0] > 40  # loses it
@@ -92,11 +127,11 @@ def test_the_three_ways_to_a_square():
 
 
 def test_hidden_files_are_passed_over_and_links_cannot_loop(tmp_path):
-    for name in ("a.JPG", "sub/b.png", ".c.png", "._a.JPG", ".git/d.png", "notes.txt"):
+    for name in ("a.JPG", "sub/b.png", ".c.png", "._a.JPG", ".git/d.png", "notes.txt", "phone.HEIC"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     (tmp_path / "other").mkdir()
     (tmp_path / "sub/up").symlink_to(tmp_path)
     (tmp_path / "sub/across").symlink_to(tmp_path / "other")
     (tmp_path / "other/back").symlink_to(tmp_path / "sub")
-    assert [path.name for path in find_pictures(tmp_path)] == ["a.JPG", "b.png"]
+    assert [path.name for path in find_pictures(tmp_path)] == ["a.JPG", "phone.HEIC", "b.png"]

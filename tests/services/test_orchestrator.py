@@ -79,6 +79,7 @@ def huge_bmp():
         ("Paint", lambda: PaintRequest(keywords=["a" * 2001]), "characters in a prompt is over the limit of 2,000"),
         ("Paint", lambda: PaintRequest(keywords=["sea"], count=65), "paintings a request is over the limit of 64"),
         ("Paint", lambda: PaintRequest(keywords=["xyzzy"]), "no word near xyzzy. Try:"),
+        ("Paint", lambda: PaintRequest(keywords=["\U00020000" * 1900]), ". Try:"),
         ("Tag", lambda: TagRequest(pictures=[bytes(32 * 2**20 + 1)]), "limit of 32 MiB"),
         ("Tag", lambda: TagRequest(pictures=[huge_bmp()]), "limit of 250 megapixels"),
         ("Tag", lambda: TagRequest(pictures=[encoded(shape("red", 0), "JPEG")[:700]]), "damaged picture"),

@@ -38,3 +38,14 @@ def test_two_ray_workers_stay_identical_and_survive_one_being_killed(shapes, tmp
     assert Bundle.open("painter", tmp_path / "made").manifest.trained_on[0].images_seen == 8 * 2 * 2
     assert listening <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert not psutil.wait_procs(family, timeout=10)[1]
+
+
+def test_a_private_ray_still_finds_what_the_user_keeps_at_home(tmp_path):
+    (home := tmp_path / "home/.aws").mkdir(parents=True)
+    (home / "credentials").write_text("[default]\naws_access_key_id = mine\naws_secret_access_key = secret\n")
+    script = (
+        "import pathlib, botocore.session, impasto_training.launch as launch; launch.keep_private(pathlib.Path.cwd());"
+        "print(botocore.session.Session().get_credentials().access_key)"
+    )
+    environment = {"HOME": str(home.parent), "AWS_EC2_METADATA_DISABLED": "true"}
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment) == b"mine\n"

@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import shlex
+import site
 import socket
 import sys
 import time
@@ -91,8 +92,17 @@ def keep_private(home: Path) -> None:
     from huggingface_hub.constants import HF_HOME
 
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    kept = {"HF_HOME": HF_HOME, "IMPASTO_CACHE": str(cache_folder()), "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    os.environ.update(PRIVATE | kept | {"HOME": str(home), "RAY_AUTH_TOKEN": secrets.token_hex(32)})
+    in_real_home = {
+        "HF_HOME": HF_HOME,
+        "IMPASTO_CACHE": cache_folder(),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "AWS_CONFIG_FILE": Path.home() / ".aws/config",
+        "AWS_SHARED_CREDENTIALS_FILE": Path.home() / ".aws/credentials",
+    }
+    for name, place in in_real_home.items():
+        os.environ[name] = os.path.expanduser(os.environ.get(name) or place)  # noqa: PTH111
+    loopback = socket.if_indextoname(1)
+    os.environ.update(PRIVATE, HOME=str(home), RAY_AUTH_TOKEN=secrets.token_hex(32), GLOO_SOCKET_IFNAME=loopback)
 
 
 def _fit(job: Job, workers: int, meeting: Path | None) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from impasto.bundle import Bundle, Manifest, Training, require_free
 from impasto.errors import InputError
-from impasto.files import write_whole
+from impasto.files import remove_drafts, write_whole
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.collection import Collection, read_collection
 from impasto_training.job import LOCK, Course, Job
@@ -50,6 +50,7 @@ def train(job: Job, launch: Callable[[Job], None] = learn) -> Bundle:
     (job.folder / LOCK).touch()
     try:
         with FileLock(job.folder / LOCK, timeout=0):
+            remove_drafts(job.folder)
             plan = _plan(course, collection)
             shuttle.send_run()
             launch(job)
