@@ -13,7 +13,9 @@ from impasto.pretrained import MINILM
 from impasto.text import FILLERS
 
 WORD2VEC = 64
-NEAR = 0.55  # the least cosine at which two words mean much the same
+# The least cosine at which two words mean much the same. A painter's rarer words are largely names and places,
+# whose loose neighbours are other names and places, so more is asked of them.
+NEAR, NEAR_TO_A_RARE_WORD, COMMON_WORDS = 0.6, 0.78, 700
 # Old titles hold words that now offend. They paint if they are typed, but no other word is turned into one.
 DATED = frozenset({"gypsy", "homo", "negress", "negro", "savage", "squaw"})
 
@@ -74,15 +76,13 @@ class English:
 
     def meanings(self, words: Sequence[str]) -> dict[str, str]:
         """Every common word outside `words`, with the nearest one inside, or "" if none is near."""
-        common = self.common_words()
-        nearness, nearest = (self._common_vectors(common) @ self.vectors(words).T).max(1)
+        common, known = self.common_words(), set(words)
+        least = [NEAR if rank < COMMON_WORDS else NEAR_TO_A_RARE_WORD for rank in range(len(words))]
+        cosines = self._common_vectors(common) @ self.vectors(words).T
+        cosines[:, [word in DATED for word in words]] = 0
+        nearness, nearest = (cosines * (cosines >= torch.tensor(least))).max(1)
         pairs = zip(common, nearness.tolist(), nearest.tolist(), strict=True)
-        known = set(words)
-        return {
-            other: words[word] if cosine >= NEAR and words[word] not in DATED else ""
-            for other, cosine, word in pairs
-            if other not in known
-        }
+        return {other: words[word] if cosine else "" for other, cosine, word in pairs if other not in known}
 
     def _common_vectors(self, common: Sequence[str]) -> Tensor:
         path = cache_folder() / f"english-{MINILM.revision[:8]}-{len(common)}.safetensors"
