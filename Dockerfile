@@ -21,7 +21,7 @@ RUN pip wheel --no-deps --wheel-dir /wheel /source
 
 FROM base AS serving
 RUN apt-get update && apt-get install --yes --no-install-recommends default-jre-headless catatonit && rm -rf /var/lib/apt/lists
-# The models run in ONNX Runtime. PyTorch is here only because TorchServe's worker imports it, so a CPU build will do.
+# The models do not run in PyTorch. It is here only because TorchServe's worker imports it, so a CPU build will do.
 ARG SERVING_TORCH="torch==2.14.1 --index-url https://download.pytorch.org/whl/cpu"
 ARG DEVICE=cpu
 COPY --from=requirements /opt/serve.txt /opt/

@@ -23,7 +23,9 @@ def say(*cells: object) -> None:
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    from tqdm import tqdm
+
+    tqdm.write(printable(text), sys.stderr)  # above a progress bar, if there is one
 
 
 def progress(items: Iterable[Item], total: int, shown: bool = True) -> Iterable[Item]:
