@@ -53,8 +53,8 @@ class RuntimeGraph(Graph):
     def __init__(self, model: Path, singly: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = core_count()
-        self._pool = ThreadPoolExecutor(core_count()) if singly and not has_gpu() else None
-        if self._pool:
+        self._singly = singly and not has_gpu()
+        if self._singly:
             options.add_free_dimension_override_by_name("n", 1)
         options.log_severity_level = 3
         # Each graph has its own threads, and waiting ones must not take the cores from the other graphs.
@@ -67,7 +67,8 @@ class RuntimeGraph(Graph):
         def run(rows: slice) -> list[NDArray[Any]]:
             return list(self._session.run(None, {name: array[rows] for name, array in items.items()}))
 
-        if not self._pool or count == 1:
+        if not self._singly or count == 1:
             return run(slice(None))
-        answers = self._pool.map(run, (slice(row, row + 1) for row in range(count)))
+        with ThreadPoolExecutor(core_count()) as pool:  # a lasting one would have no threads after a fork
+            answers = pool.map(run, (slice(row, row + 1) for row in range(count)))
         return list(map(np.concatenate, zip(*answers, strict=True)))

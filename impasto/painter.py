@@ -1,8 +1,10 @@
 """A painter's networks, run in this process."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from impasto.keywords import Vocabulary
 from impasto.painting import Brief, Canvas
 
 GRAPHS = ("embedding.onnx", "stage-1.onnx", "stage-2.onnx", "stage-3.onnx")
+NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((byte + 0.5) / 256) for byte in range(256)], np.float32)
 
 
 def vocabulary_of(bundle: Bundle) -> Vocabulary:
@@ -63,6 +66,10 @@ class LocalStage:
 
 
 def _noise(graph: Graph, hop: int, seeds: Sequence[int]) -> Floats:
-    """Each painting draws its own, so its neighbours in a batch do not matter."""
-    shape = graph.inputs.get("noise", [0])
-    return np.stack([np.random.default_rng([hop, seed]).standard_normal(shape, np.float32) for seed in seeds])
+    """Each painting draws its own, so its neighbours in a batch do not matter.
+
+    It is made from raw bits, which is quicker than NumPy's normal numbers and the same in every version of NumPy.
+    """
+    size = math.prod(shape := graph.inputs.get("noise", [0]))
+    bits = np.stack([np.random.PCG64([hop, seed]).random_raw(size // 8 + 1) for seed in seeds])
+    return NORMAL_QUANTILES.take(bits.view(np.uint8)[:, :size]).reshape(len(seeds), *shape)

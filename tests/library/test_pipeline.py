@@ -122,3 +122,16 @@ def test_it_paints_inside_a_running_event_loop_as_in_a_notebook(studio):
         return studio.paint("sea", seed=1)
 
     assert asyncio.run(cell())[0].size == 256
+
+
+def test_a_studio_that_has_been_used_still_works_after_a_fork():
+    script = """
+import impasto, multiprocessing
+studio = impasto.load()
+def work():
+    return [painting.png for painting in studio.paint("sea", seed=0, count=2, tags=True)]
+before = work()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.apply_async(work).get(60) == before
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"IMPASTO_THREADS": "2"}, check=True)
