@@ -15,8 +15,16 @@ def activate(features: Tensor) -> Tensor:
     return functional.leaky_relu(features, 0.2)
 
 
-def enlarge(features: Tensor, factor: int = 2) -> Tensor:
-    return functional.interpolate(features, scale_factor=factor, mode="bilinear")
+def enlarge(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2, mode="bilinear")
+
+
+def enlarge_picture(picture: Tensor) -> Tensor:
+    """The same, as two matrix products. Three channels are too few to fill the vectors that resizing works with."""
+    identity = torch.eye(int(picture.shape[-1]), device=picture.device)
+    stretch = functional.interpolate(identity[None], scale_factor=2, mode="linear")[0]
+    with torch.autocast(picture.device.type, enabled=False):
+        return stretch.T @ (picture.float() @ stretch)
 
 
 def convolution(inputs: int, outputs: int, size: int = 3, gain: float = 1) -> nn.Conv2d:
@@ -99,4 +107,4 @@ class Refiner(nn.Module):
         features = self.levels[1](enlarge(features) + self.fine(picture), style, noise)
         detail = self.levels[2](enlarge(features), style, noise)
         # Without its low frequencies, the detail cannot shift the colours that the draft chose.
-        return enlarge(picture - enlarge(functional.avg_pool2d(detail, 4))) + detail
+        return detail + enlarge_picture(picture - enlarge_picture(functional.avg_pool2d(detail, 4)))
