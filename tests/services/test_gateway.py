@@ -88,7 +88,13 @@ def test_no_path_outside_the_collection_can_be_read(http, collection):
 
 @pytest.mark.parametrize(
     "headers",
-    [{"Origin": "http://other.test"}, {"Origin": "null"}, {"Host": "other.test"}, {"Sec-Fetch-Site": "same-site"}],
+    [
+        {"Origin": "http://other.test"},
+        {"Origin": "null"},
+        {"Host": "other.test"},
+        {"Host": "[x"},
+        {"Sec-Fetch-Site": "same-site"},
+    ],
 )
 def test_another_origin_or_a_rebound_name_is_refused(http, headers):
     assert http.post("/v1/images/generations", json={"prompt": "sea"}, headers=headers).status_code == 403

@@ -1,7 +1,7 @@
 """What stands between a browser or an HTTP client and the API: origin, key, size, and the form of errors."""
 
+import re
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -70,7 +70,7 @@ class Guard:
         host = headers.get("host", "")
         same_origin = headers.get("origin", f"//{host}").partition("//")[2] == host
         same_site = headers.get("sec-fetch-site", "none") in ("same-origin", "none")
-        return not (same_origin and same_site and is_loopback(urlsplit(f"//{host}").hostname or ""))
+        return not (same_origin and same_site and is_loopback(re.sub(r":\d+$", "", host).strip("[]").lower()))
 
 
 def _limited(receive: Receive) -> Receive:

@@ -38,7 +38,7 @@ class TaggerCourse(Course):
         if len(train) < FEWEST_PICTURES:
             raise InputError(
                 f"a tagger needs at least {FEWEST_PICTURES + 2} readable pictures outside the test split "
-                "with themes or emotions in the collection's table"
+                "with themes or emotions in the collection's table. Model-labelled ones do not count"
             )
         syllabus = Syllabus.of(train, validation, recipe.positive + recipe.negative + recipe.neither)
         tagger = self._build(syllabus)
