@@ -70,5 +70,5 @@ class RuntimeGraph(Graph):
         if not self._singly or count == 1:
             return run(slice(None))
         with ThreadPoolExecutor(core_count()) as pool:  # a lasting one would have no threads after a fork
-            answers = pool.map(run, (slice(row, row + 1) for row in range(count)))
+            answers = list(pool.map(run, (slice(row, row + 1) for row in range(count))))
         return list(map(np.concatenate, zip(*answers, strict=True)))

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from functools import partial
 
 from deployment import wait_until
@@ -19,6 +20,12 @@ def with_room_for(size, *arguments):
     assert run.returncode == 1
     assert "Traceback" not in run.stderr
     return run.stderr
+
+
+def interruptible(*arguments):
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+    pipe = subprocess.PIPE
+    return subprocess.Popen([*IMPASTO, *arguments], preexec_fn=heed, stdout=pipe, stderr=pipe, text=True)
 
 
 def contents(folder):
@@ -44,13 +51,23 @@ def test_a_full_disk_leaves_an_index_as_it_was(gallery, studio):
     assert "red.png" in Catalogue(gallery, studio)
 
 
+def test_ctrl_c_while_tagging_exits_quietly(gallery):
+    for number in range(60):
+        (gallery / f"{number}.png").symlink_to("sea.png")
+    with interruptible("tag", gallery, "--format", "jsonl") as run:
+        run.stdout.readline()
+        time.sleep(0.2)  # into the next batch
+        run.send_signal(signal.SIGINT)
+        assert "terminate" not in run.communicate()[1]
+    assert run.returncode == 130
+
+
 def test_training_goes_on_after_ctrl_c_and_a_full_disk(shapes, tmp_path):
     def training(steps):
         recipe = json.dumps({"schedule": {"steps": steps, "checkpoint_seconds": 0}})
         return ["train", "tagger", shapes, "-o", tmp_path / "made", "--recipe", recipe]
 
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
-    with subprocess.Popen([*IMPASTO, *training(5000)], preexec_fn=heed, stderr=subprocess.PIPE, text=True) as run:
+    with interruptible(*training(5000)) as run:
         wait_until((tmp_path / "made.run/checkpoint.safetensors").exists)
         run.send_signal(signal.SIGINT)
         assert "Traceback" not in run.communicate()[1]

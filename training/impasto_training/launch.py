@@ -92,7 +92,7 @@ def keep_private(home: Path) -> None:
     from huggingface_hub.constants import HF_HOME
 
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    in_real_home = {
+    in_real_home: dict[str, str | Path] = {
         "HF_HOME": HF_HOME,
         "IMPASTO_CACHE": cache_folder(),
         "PYTHONUSERBASE": site.getuserbase(),

@@ -7,7 +7,7 @@ from PIL import Image
 
 from generated import shape
 from impasto import InputError
-from impasto.images import read_picture
+from impasto.images import encoded, read_picture
 from impasto.pretrained import SIGLIP
 from impasto.tagging.explain import GRID, hide
 from impasto.tagging.siglip import siglip
@@ -23,6 +23,14 @@ def test_the_starter_gives_themes_all_emotions_and_a_description(studio, painted
     assert sorted(tags.emotions, key=lambda each: -each.score) == list(tags.emotions)
     assert tags.sentiment.label in ("positive", "negative")
     assert "forests and trees" in tags.description
+
+
+@pytest.mark.parametrize(("form", "mode"), [("TIFF", "CMYK"), ("PNG", "RGBA"), ("BMP", "RGB")])
+def test_a_picture_in_another_form_gets_the_tags_of_its_plain_twin(studio, painted, form, mode):
+    (exif := Image.Exif())[0x0112] = 3  # upside down
+    plain = read_picture(painted / "forest.png")
+    stored = plain if form == "BMP" else plain.rotate(180)
+    assert studio.tag(encoded(stored.convert(mode), form, exif=exif)) == studio.tag(plain)
 
 
 def test_the_threshold_never_removes_the_best_theme(studio, painted):
