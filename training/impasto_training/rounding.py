@@ -20,7 +20,7 @@ def round_to_bytes(network: nn.Module, rehearse: Callable[[], object]) -> None:
     hooks = [
         layer.register_forward_pre_hook(lambda layer, inputs: extremes[layer].append(torch.stack(inputs[0].aminmax())))
         for layer in network.modules()
-        if isinstance(layer, nn.Conv2d)
+        if isinstance(layer, nn.Conv2d) and min(layer.weight.shape[:2]) > 3  # next to pixels, rounding shows
     ]
     for _ in range(REHEARSALS):
         rehearse()
