@@ -22,7 +22,7 @@ def new_order(count: int = 1) -> Order:
 
 def make_pictures(folder: Path, count: int, size: tuple[int, int] = SMALL) -> list[Path]:
     """JPEG files, with their keywords in sidecars."""
-    folder.mkdir()
+    folder.mkdir(parents=True)
     studio, paths = impasto.load(), [folder / f"{number}.jpg" for number in range(count)]
     for path in paths:
         studio.fulfil(order := new_order())[0].image.resize(size).save(path, quality=90)
