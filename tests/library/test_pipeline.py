@@ -93,13 +93,13 @@ def test_an_emotion_changes_the_mood(studio):
 
 def test_best_of_finishes_the_draft_that_fits_best(studio):
     (wanted,) = studio.embed(["a painting of boat"])
-    plain, chosen = (studio.paint("boat", seed=0, count=3, best_of=rivals, stages=True) for rivals in (1, 4))
+    plain, chosen = (studio.paint("boat", seed=0, count=8, best_of=rivals, stages=True) for rivals in (1, 4))
     gains = (
         studio.embed([each.stages[0].image for each in chosen]) - studio.embed([each.stages[0].image for each in plain])
     ) @ wanted
     assert gains.min() > -0.005
     assert gains.max() > 0
-    assert [each.seed for each in chosen] == [0, 1, 2]
+    assert [each.seed for each in chosen] == list(range(8))
 
 
 @pytest.mark.parametrize(
