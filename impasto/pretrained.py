@@ -48,6 +48,11 @@ _TEXT_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 SIGLIP = Pretrained("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", _TEXT_FILES)
 MINILM = Pretrained("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _TEXT_FILES)
 EFFICIENTNET = Pretrained("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a")
+CLIP = Pretrained(
+    "timm/vit_base_patch32_clip_224.openai",
+    "a6f597a30f7b82c51704746581f9a4e41421e878",
+    ("open_clip_model.safetensors",),
+)
 INCEPTION = Pretrained("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c")
 DINOV2 = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 RESNET = Pretrained("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef")

@@ -1,3 +1,4 @@
+import copy
 import shutil
 
 import numpy as np
@@ -14,6 +15,7 @@ from impasto.graphs import RuntimeGraph
 from impasto.painter import GRAPHS
 from impasto.painting import SIDES
 from impasto_training.checkpoints import load_checkpoint
+from impasto_training.collection import read_collection
 from impasto_training.evaluation.painter import evaluate_painter
 from impasto_training.loop import BEST, CHECKPOINT, DivergedError, Loop
 from impasto_training.painter.chain import grain
@@ -40,6 +42,18 @@ def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path):
     for before, after in zip(untrained, (*painting.stages, painting), strict=True):
         distances = [np.linalg.norm(np.mean(each, axis=(0, 1)) - green) for each in (before[0].numpy(), pixels(after))]
         assert distances[1] < distances[0] - 2
+
+
+def test_the_long_recipe_learns_from_clip(shapes, tmp_path):
+    job = job_for(shapes, tmp_path / "long", SMALL, "long")
+    job.folder.mkdir()
+    (course := PainterCourse(job)).prepare(read_collection(shapes))
+    lesson = course.lesson()
+    before = copy.deepcopy(lesson.critics[-1])
+    assert "clip" in lesson.step(0, 0)
+    assert not torch.equal(before[0].verdict.weight, lesson.critics[-1][0].verdict.weight)
+    lesson._losses(with_stage_3=False)["clip"].backward()
+    assert lesson.chain.stages[0].stem.weight.grad.any()
 
 
 def test_a_run_leaves_samples_curves_and_its_provenance(small_painter):

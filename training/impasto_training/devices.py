@@ -20,6 +20,10 @@ def has_fast_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
+def int8_is_fastest() -> bool:
+    return device().type == "cpu" and not has_fast_bfloat16() and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+
+
 def mixed_precision() -> torch.autocast:
     return torch.autocast(device().type, torch.bfloat16, enabled=has_fast_bfloat16())
 

@@ -14,15 +14,16 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import Adam, AdamW, Optimizer
 
+from impasto_training.clip import ClipFeatures
 from impasto_training.devices import device, mixed_precision, to_tensor
 from impasto_training.frozen import FrozenFeatures
 from impasto_training.optimizers import Muon, descend, find_gradients, follow
 from impasto_training.painter.augment import Window, random_words, tint
 from impasto_training.painter.chain import Chain, grain
 from impasto_training.painter.codes import CODES
-from impasto_training.painter.critics import Critic
+from impasto_training.painter.critics import clip_critic, contest, stage_critic
 from impasto_training.painter.lesson import PainterLesson
-from impasto_training.painter.losses import gist_distance, hinge, layout_distance, subject_distance, texture_distance
+from impasto_training.painter.losses import gist_distance, layout_distance, subject_distance, texture_distance
 from impasto_training.painter.material import Material
 from impasto_training.painter.networks import Drafter, Refiner
 from impasto_training.painter.prior import Prior
@@ -30,7 +31,10 @@ from impasto_training.painter.recipe import AnchoredNetworks, AnchoredRecipe
 
 WINDOW = 112  # how much of a picture a critic sees
 MARGIN = 4  # around the part of a stage 2 picture that stage 3 refines, to spare it false edges
+CLIP_WINDOWS = (80, 125)  # it sees a part of any size between these, so that no fixed pattern can fool it
+CLIP_GIST_WEIGHT = 40
 WARM_UP_STEPS = 50
+FULL_PACE_STEPS = 2000  # later, the generators would forget at that pace as much as they learn
 
 
 def anchored_chain(networks: AnchoredNetworks, vectors: Tensor) -> Chain:
@@ -47,7 +51,10 @@ class AnchoredLesson(PainterLesson):
         super().__init__(copy.deepcopy(chain).eval(), material)
         self.recipe, self.chain, self.codes = recipe, chain.train(), np.load(folder / CODES, mmap_mode="r")
         self.features = FrozenFeatures().to(device())
-        self.critics = nn.ModuleList(Critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
+        self.critics = nn.ModuleList(stage_critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
+        if recipe.clip_weight:
+            self.clip = ClipFeatures().to(device())
+            self.critics.append(clip_critic(recipe.networks.code))
         self.critics.to(device()).to(memory_format=torch.channels_last)
         self.bags = [*material.train.bags, *material.train.bags, *([word] for word in material.inherited)]
 
@@ -67,16 +74,19 @@ class AnchoredLesson(PainterLesson):
 
     def step(self, number: int, progress: float) -> dict[str, float]:
         with mixed_precision():
-            losses = self._losses(with_stage_3=progress >= self.recipe.stage_3_from)
+            losses = self._losses(progress >= self.recipe.stage_3_from and number % self.recipe.stage_3_every == 0)
         resemblance = sum(
-            getattr(self.recipe, f"{name}_weight") * losses[name] for name in ("layout", "subject", "texture")
+            getattr(self.recipe, f"{name}_weight") * losses[name]
+            for name in ("layout", "subject", "texture", "clip")
+            if name in losses
         )
         find_gradients(losses["critics"], [self.for_critics], keep_graph=True)
         find_gradients(losses["generators"] + resemblance, self.for_stages)
         for network in (self.chain.stages, self.critics):
             nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
         pace = min(1, (number + 1) / WARM_UP_STEPS, 0.08 + 1.25 * (1 - progress))
-        descend([*self.for_stages, self.for_critics], pace)
+        descend([self.for_critics], pace)
+        descend(self.for_stages, pace * min(1, FULL_PACE_STEPS / (number + 1)) ** 0.5)
         losses["prior"] = torch.stack([self._teach_prior(pace) for _ in range(self.recipe.prior_updates)]).mean()
         follow(self.result, self.chain, 1 - 0.5 ** (1 / (0.02 * number + 1)))  # a half-life of 2% of the run
         return {name: loss.item() for name, loss in losses.items()}
@@ -98,6 +108,8 @@ class AnchoredLesson(PainterLesson):
         # Later stages get the picture as bytes, so nothing may be kept outside their range.
         losses["generators"] += sum(10 * functional.relu(each.float().abs() - 1).mean() for each in (draft, refined))
 
+        if self.recipe.clip_weight:
+            self._judge_by_clip(refined, halved, code, losses)
         if with_stage_3:
             window = Window.random(len(code), 128, WINDOW // 2 + 2 * MARGIN)
             finished = self.chain.stages[2](window.of(refined), condition, grain(code, 2 * window.side))
@@ -114,11 +126,20 @@ class AnchoredLesson(PainterLesson):
             pairs = list(zip(painted_maps, real_maps, strict=True))
             losses["texture"] += sum(texture_distance(*pair) for pair in pairs[1:4]) / 3
             losses["subject"] += sum(subject_distance(*pair) for pair in pairs[2:]) / 3 + gist_distance(*pairs[4]) / 2
-        with nn.utils.parametrize.cached():
-            scores = zip(self.critics[stage](real_maps, code), self.critics[stage](painted_maps, code), strict=True)
-        for real_score, painted_score in scores:
-            losses["critics"] += hinge(real_score, painted_score)
-            losses["generators"] += functional.softplus(-painted_score.float()).mean()
+        for_critic, for_generators = contest(self.critics[stage], painted_maps, real_maps, code)
+        losses["critics"] += for_critic
+        losses["generators"] += for_generators
+
+    def _judge_by_clip(self, painted: Tensor, real: Tensor, code: Tensor, losses: dict[str, Tensor]) -> None:
+        window = Window.random(len(code), 128, int(torch.randint(*CLIP_WINDOWS, ())))
+        painted_maps, real_maps = map(self.clip, tint(window.of(painted).float().clamp(-1.1, 1.1), window.of(real)))
+        *cells, embeddings = zip(painted_maps, real_maps, strict=True)
+        for_critic, for_generators = contest(self.critics[-1], painted_maps, real_maps, code)
+        subject = sum(subject_distance(*pair) for pair in cells) / len(cells)
+        losses["critics"] += for_critic
+        losses["clip"] = (
+            for_generators + self.recipe.subject_weight * subject + CLIP_GIST_WEIGHT * gist_distance(*embeddings)
+        )
 
     def _batch(self) -> tuple[Tensor, Tensor]:
         """Pictures with their codes. The second half of the codes is for the mirror images."""

@@ -33,9 +33,11 @@ class AnchoredRecipe(Settings):
     prior_batch: PositiveInt
     prior_updates: PositiveInt
     stage_3_from: Share
+    stage_3_every: PositiveInt
     layout_weight: NonNegativeFloat
     subject_weight: NonNegativeFloat
     texture_weight: NonNegativeFloat
+    clip_weight: NonNegativeFloat
 
 
 class PaperNetworks(Settings):

@@ -24,6 +24,8 @@ prior_rate: 1.0e-3
 prior_batch: 128
 prior_updates: 4 # for each step of the generators, which costs thirty times as much
 stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
+stage_3_every: 1 # after that, it learns on one step in this many
 layout_weight: 12 # on resembling the painting as a thumbnail,
 subject_weight: 24 # in deep features,
 texture_weight: 10 # and in the statistics of shallow ones
+clip_weight: 0 # on satisfying CLIP too: see the long recipe
