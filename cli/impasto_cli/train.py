@@ -26,9 +26,7 @@ def train(
         str | None, Option("--from", metavar="BUNDLE", help="Fine-tune this painter; `starter` is the packaged one.")
     ] = None,
     terms: Annotated[str, Option(help="The terms of the pictures, for the bundle to record.")] = "not stated",
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace the bundle, and a different run of its name.")
-    ] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the bundle.")] = False,
     workers: Annotated[int | None, Option(min=1, help="Train on this many Ray workers, not in this process.")] = None,
     address: Annotated[str | None, Option(metavar="URL", help="Submit to this Ray cluster's Jobs API.")] = None,
     kubernetes: Annotated[bool, Option("--kubernetes", help="Submit as a RayJob, in the current namespace.")] = False,

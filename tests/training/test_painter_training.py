@@ -103,10 +103,13 @@ def test_a_resumed_run_equals_an_unbroken_one(shapes, tmp_path, recipe, changes)
     assert all(torch.equal(first[name], second[name]) for name in second)
 
 
-def test_a_run_is_not_resumed_with_other_settings(small_painter, shapes, tmp_path):
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_run_with_other_settings_is_neither_resumed_nor_lost(small_painter, shapes, tmp_path, overwrite):
     shutil.copytree(small_painter.folder.with_name("small.run"), tmp_path / "again.run")
+    job = job_for(shapes, tmp_path / "again", SMALL | {"critic_rate": 0.1})
     with pytest.raises(InputError, match="different recipe"):
-        train_on(shapes, tmp_path / "again", SMALL | {"critic_rate": 0.1})
+        train(job.model_copy(update={"overwrite": overwrite}))
+    assert load_checkpoint(job.folder / CHECKPOINT, {}).images == 360
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(shapes, tmp_path):

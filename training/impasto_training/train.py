@@ -81,10 +81,10 @@ def _plan(course: Course, collection: Collection) -> Plan:
         changed = [name for name in signature if signature[name] != plan.signature.get(name)]
         if not changed:
             return plan
-        if (job.folder / CHECKPOINT).exists() and not job.overwrite:
+        if (job.folder / CHECKPOINT).exists():
             raise InputError(
-                f"{job.folder} holds a run with a different {' and '.join(changed)}: "
-                "choose another name for the bundle, or pass --overwrite to start again"
+                f"{job.remote.get('run', job.folder)} holds a run with a different {' and '.join(changed)}: "
+                "choose another name for the bundle, or delete that folder to start again"
             )
         (job.folder / PLAN).unlink()
     for path in job.folder.iterdir():
