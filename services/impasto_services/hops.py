@@ -33,11 +33,11 @@ def read_pixels(pixels: messages.Pixels) -> Pixels:
     return np.frombuffer(rgb, np.uint8).reshape(pixels.height, pixels.width, 3)
 
 
-def write_picture(picture: Image.Image) -> messages.Pixels:
+def write_decoded(picture: Image.Image) -> messages.Pixels:
     return write_pixels(np.asarray(picture))
 
 
-def read_picture(pixels: messages.Pixels) -> Image.Image:
+def read_decoded(pixels: messages.Pixels) -> Image.Image:
     return Image.fromarray(read_pixels(pixels))
 
 
@@ -119,14 +119,14 @@ class RemoteTagger:
 
     async def tag(self, pictures: Sequence[Image.Image], question: Question) -> list[Tags]:
         request = messages.DescribeRequest(
-            bundle=self._bundle, items=map(write_picture, pictures), question=wire.write_question(question)
+            bundle=self._bundle, items=map(write_decoded, pictures), question=wire.write_question(question)
         )
         seconds = self._patience and min(self._patience, 0.7 * time_left())
         return list(map(wire.read_tags, (await self._hop.call(self._stub.Describe, request, seconds)).items))
 
     async def embed(self, items: Sequence[Image.Image | str]) -> Floats:
         subjects = [
-            messages.Subject(text=item) if isinstance(item, str) else messages.Subject(pixels=write_picture(item))
+            messages.Subject(text=item) if isinstance(item, str) else messages.Subject(pixels=write_decoded(item))
             for item in items
         ]
         reply = await self._hop.call(self._stub.Project, messages.ProjectRequest(bundle=self._bundle, items=subjects))

@@ -18,7 +18,7 @@ from impasto.rpc import wire
 from impasto.tagging.siglip import siglip
 from impasto.tagging.tagger import LocalTagger
 from impasto.v1 import models_pb2 as messages
-from impasto_services.hops import read_canvas, read_picture, write_canvas
+from impasto_services.hops import read_canvas, read_decoded, write_canvas
 
 PROBE = "Probe"  # every model has this method too: a small real inference, with no message either way
 
@@ -72,11 +72,11 @@ def _tagger(bundle: Bundle) -> Model:
     seen = cache(lambda: siglip().see(blank) if bundle.manifest.backbone else None)
 
     def describe(request: messages.DescribeRequest) -> Message:
-        answers = at_once(tagger.tag(list(map(read_picture, request.items)), wire.read_question(request.question)))
+        answers = at_once(tagger.tag(list(map(read_decoded, request.items)), wire.read_question(request.question)))
         return messages.DescribeResponse(items=map(wire.write_tags, answers))
 
     def project(request: messages.ProjectRequest) -> Message:
-        subjects = [read_picture(each.pixels) if each.HasField("pixels") else each.text for each in request.items]
+        subjects = [read_decoded(each.pixels) if each.HasField("pixels") else each.text for each in request.items]
         return messages.ProjectResponse(items=map(wire.write_vector, at_once(tagger.embed(subjects))))
 
     def probe(_: None) -> None:

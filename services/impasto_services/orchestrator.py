@@ -82,6 +82,7 @@ class Orchestrator(Service):
             _count_paintings([painting])
             news = replace(painting, png=b"") if painting.tags or painting.tags_missing else painting
             yield messages.PaintStreamResponse(painting=wire.write_painting(news), words=words, bundle=painting.bundle)
+        self.proved = time.monotonic()
 
     async def _words(self, request: messages.WordsRequest) -> messages.WordsResponse:
         vocabulary = await self._pipeline.embedder.vocabulary()

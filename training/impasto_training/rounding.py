@@ -1,7 +1,7 @@
 """Makes a trained network's convolutions compute in 8-bit integers, which its exported graph then does too."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import torch
@@ -14,13 +14,12 @@ REHEARSALS = 8
 
 
 @torch.no_grad()
-def round_to_bytes(network: nn.Module, rehearse: Callable[[], object]) -> None:
+def round_to_bytes(layers: Iterable[nn.Conv2d], rehearse: Callable[[], object]) -> None:
     """`rehearse` runs the network on a typical batch, a new one each time, to show the range of each layer's input."""
     extremes: defaultdict[nn.Conv2d, list[Tensor]] = defaultdict(list)
     hooks = [
         layer.register_forward_pre_hook(lambda layer, inputs: extremes[layer].append(torch.stack(inputs[0].aminmax())))
-        for layer in network.modules()
-        if isinstance(layer, nn.Conv2d) and min(layer.weight.shape[:2]) > 3  # next to pixels, rounding shows
+        for layer in layers
     ]
     for _ in range(REHEARSALS):
         rehearse()

@@ -25,7 +25,7 @@ from impasto_training.painter.critics import clip_critic, contest, stage_critic
 from impasto_training.painter.lesson import PainterLesson
 from impasto_training.painter.losses import gist_distance, layout_distance, subject_distance, texture_distance
 from impasto_training.painter.material import Material
-from impasto_training.painter.networks import Drafter, Refiner
+from impasto_training.painter.networks import Drafter, Refiner, hidden_convolutions
 from impasto_training.painter.prior import Prior
 from impasto_training.painter.recipe import AnchoredNetworks, AnchoredRecipe
 
@@ -58,8 +58,7 @@ class AnchoredLesson(PainterLesson):
         self.critics.to(device()).to(memory_format=torch.channels_last)
         self.bags = [*material.train.bags, *material.train.bags, *([word] for word in material.inherited)]
 
-        kernels = [layer.weight for layer in chain.stages.modules() if isinstance(layer, nn.Conv2d)]
-        kernels = [kernel for kernel in kernels if min(kernel.shape[:2]) > 3]  # those that touch no pixels
+        kernels = [layer.weight for layer in hidden_convolutions(chain.stages)]
         others = [weight for weight in chain.stages.parameters() if not any(weight is kernel for kernel in kernels)]
         self.for_stages: list[Optimizer] = [
             Muon(kernels, recipe.kernel_rate, momentum=0.5),

@@ -25,6 +25,7 @@ from impasto_training.painter.anchored import AnchoredLesson, anchored_chain
 from impasto_training.painter.chain import Chain
 from impasto_training.painter.codes import write_codes
 from impasto_training.painter.material import Examples, Material
+from impasto_training.painter.networks import hidden_convolutions
 from impasto_training.painter.paper import PaperLesson
 from impasto_training.painter.paper_networks import paper_chain
 from impasto_training.painter.recipe import PAINTER_RECIPE
@@ -83,7 +84,8 @@ class PainterCourse(Course):
         if self.recipe.method == "anchored":
             torch.manual_seed(self.schedule.seed)
             bags = partial(random.Random(self.schedule.seed).choices, material.train.bags, k=4)
-            round_to_bytes(chain.stages, lambda: chain.eval()(material.worded(bags()).cpu()))
+            layers = hidden_convolutions(chain.stages)  # next to pixels, rounding shows
+            round_to_bytes(layers, lambda: chain.eval()(material.worded(bags()).cpu()))
         export(chain, chain.ports(len(material.words)), folder)
         (folder / MEANINGS).write_text(json.dumps(material.meanings, separators=(",", ":")))
         return {"vocabulary": material.words, "emotions": material.emotions}

@@ -27,6 +27,11 @@ def enlarge_picture(picture: Tensor) -> Tensor:
         return stretch.T @ (picture.float() @ stretch)
 
 
+def hidden_convolutions(network: nn.Module) -> list[nn.Conv2d]:
+    """Those that neither read nor write pixels."""
+    return [layer for layer in network.modules() if isinstance(layer, nn.Conv2d) and min(layer.weight.shape[:2]) > 3]
+
+
 def convolution(inputs: int, outputs: int, size: int = 3, gain: float = 1) -> nn.Conv2d:
     layer = nn.Conv2d(inputs, outputs, size, padding=size // 2)
     nn.init.normal_(layer.weight, std=gain / size / inputs**0.5)
