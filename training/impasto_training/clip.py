@@ -56,7 +56,7 @@ class ByteLinear(nn.Module):
         self.forwards, self.backwards, self.bias = _rounded(layer.weight), _rounded(layer.weight.T), layer.bias
 
     def forward(self, features: Tensor) -> Tensor:
-        return _ByteProduct.apply(features, self)  # type: ignore[no-untyped-call]
+        return _ByteProduct.apply(features, self)
 
 
 class _ByteProduct(torch.autograd.Function):
