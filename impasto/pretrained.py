@@ -51,7 +51,7 @@ EFFICIENTNET = Pretrained("timm/efficientnet_b0.ra_in1k", "1b5383e5f79cc0f7fc067
 CLIP = Pretrained(
     "timm/vit_base_patch32_clip_224.openai",
     "a6f597a30f7b82c51704746581f9a4e41421e878",
-    ("open_clip_model.safetensors",),
+    ("open_clip_model.safetensors", "tokenizer.json"),
 )
 INCEPTION = Pretrained("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c")
 DINOV2 = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")

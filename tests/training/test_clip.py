@@ -1,7 +1,10 @@
 import torch
 from torch import nn
+from torch.nn import functional
 
-from impasto_training.clip import ByteLinear
+from impasto_training.byte_linear import ByteLinear
+from impasto_training.clip import ClipFeatures, read_words
+from impasto_training.devices import mixed_precision
 
 
 def test_a_linear_layer_in_bytes_gives_nearly_the_same_results_and_gradients():
@@ -14,3 +17,11 @@ def test_a_linear_layer_in_bytes_gives_nearly_the_same_results_and_gradients():
     )
     for one, other in zip(exact, rounded, strict=True):
         assert 0 < (one - other).norm() < 0.02 * one.norm()
+
+
+def test_clip_matches_pictures_to_words_of_any_length():
+    colours = (2 * torch.eye(3) - 1)[..., None, None].expand(3, 3, 128, 128)
+    with mixed_precision():
+        seen = ClipFeatures()(colours)[-1].flatten(1).float()
+    read = read_words(["red", "green", "blue", "llanfairpwllgwyngyllgogerych"])
+    assert ((seen - seen.mean(0)) @ functional.normalize(read).T).argmax(1).tolist() == [0, 1, 2]

@@ -14,6 +14,11 @@ from impasto_training.recipes import parse_recipe, read_recipe
 REAL, PAINTED = torch.tensor([2.0, 0.5]), torch.tensor([-3.0, 1.0])
 
 
+def test_wording_costs_as_much_as_the_rival_prompts_are_alike_and_nothing_without_words():
+    painted, prompts = torch.eye(2), torch.tensor([[3.0, 0.0], [0.0, 0.0], [0.0, 1.0]])
+    assert losses.wording_loss(painted, prompts, sharpness=1).item() == pytest.approx(math.log(1 + 2 / math.e) / 2)
+
+
 def test_hinge():
     assert losses.hinge(REAL, PAINTED).item() == (0 + 0.5) / 2 + (0 + 2) / 2
 

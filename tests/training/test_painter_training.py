@@ -16,6 +16,7 @@ from impasto.painter import GRAPHS
 from impasto.painting import SIDES
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.collection import read_collection
+from impasto_training.devices import mixed_precision
 from impasto_training.evaluation.painter import evaluate_painter
 from impasto_training.loop import BEST, CHECKPOINT, DivergedError, Loop
 from impasto_training.painter.chain import grain
@@ -52,8 +53,10 @@ def test_the_long_recipe_learns_from_clip(shapes, tmp_path):
     before = copy.deepcopy(lesson.critics[-1])
     assert "clip" in lesson.step(0, 0)
     assert not torch.equal(before[0].verdict.weight, lesson.critics[-1][0].verdict.weight)
-    lesson._losses(with_stage_3=False)["clip"].backward()
-    assert lesson.chain.stages[0].stem.weight.grad.any()
+    with mixed_precision():
+        losses, drafter = lesson._losses(with_stage_3=False), lesson.chain.stages[0]
+    for name, layer in (("clip", drafter.stem), ("words", drafter.subject)):
+        assert torch.autograd.grad(losses[name], layer.weight, retain_graph=True)[0].any()
 
 
 def test_a_run_leaves_samples_curves_and_its_provenance(small_painter):

@@ -20,8 +20,8 @@ def has_fast_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def int8_is_fastest() -> bool:
-    return device().type == "cpu" and not has_fast_bfloat16() and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+def has_fast_int8() -> bool:
+    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 
 
 def mixed_precision() -> torch.autocast:

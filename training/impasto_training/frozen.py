@@ -1,5 +1,7 @@
 """Pretrained networks, loaded for PyTorch and never trained."""
 
+from typing import TypeAlias
+
 import timm
 import torch
 from safetensors.torch import load_file
@@ -7,6 +9,10 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from impasto.pretrained import EFFICIENTNET, Pretrained
+
+Scale: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # the mean and the spread of each colour
+
+IMAGENET: Scale = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
 def timm_network(model: Pretrained) -> nn.Module:
@@ -16,11 +22,9 @@ def timm_network(model: Pretrained) -> nn.Module:
     return network.eval().requires_grad_(False)
 
 
-def imagenet_scale(pictures: Tensor) -> Tensor:
-    """From our range of -1 to 1, to what ImageNet networks expect."""
-    mean, spread = (
-        pictures.new_tensor(values).view(3, 1, 1) for values in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-    )
+def scaled(pictures: Tensor, scale: Scale = IMAGENET) -> Tensor:
+    """From our range of -1 to 1, to what a network was trained on."""
+    mean, spread = pictures.new_tensor(scale).view(2, 3, 1, 1)
     return ((pictures + 1) / 2 - mean) / spread
 
 
@@ -42,7 +46,7 @@ class FrozenFeatures(nn.Module):
         self.requires_grad_(False).to(memory_format=torch.channels_last)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        maps = [imagenet_scale(pictures).contiguous(memory_format=torch.channels_last)]
+        maps = [scaled(pictures).contiguous(memory_format=torch.channels_last)]
         for level in self.levels:
             maps.append(level(maps[-1]))
         return maps[1:]

@@ -13,7 +13,7 @@ from impasto.graphs import Floats
 from impasto.images import crop, squash
 from impasto_training.cache import PictureCache
 from impasto_training.devices import device, mixed_precision, to_tensor
-from impasto_training.frozen import imagenet_scale, timm_network
+from impasto_training.frozen import scaled, timm_network
 
 
 @cache
@@ -42,5 +42,5 @@ def _judge(name: str, side: int, features: Callable[[Tensor], Tensor]) -> Pictur
     return PictureCache(name, compute)
 
 
-INCEPTION = _judge("inception", 299, lambda pictures: _inception()(imagenet_scale(pictures)))
-DINOV2 = _judge("dinov2", 224, lambda pictures: _dinov2()(imagenet_scale(pictures)).pooler_output)
+INCEPTION = _judge("inception", 299, lambda pictures: _inception()(scaled(pictures)))
+DINOV2 = _judge("dinov2", 224, lambda pictures: _dinov2()(scaled(pictures)).pooler_output)

@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import Adam, AdamW, Optimizer
 
-from impasto_training.clip import ClipFeatures
 from impasto_training.devices import device, mixed_precision, to_tensor
 from impasto_training.frozen import FrozenFeatures
 from impasto_training.optimizers import Muon, descend, find_gradients, follow
 from impasto_training.painter.augment import Window, random_words, tint
 from impasto_training.painter.chain import Chain, grain
+from impasto_training.painter.clip_judge import ClipJudge
 from impasto_training.painter.codes import CODES
-from impasto_training.painter.critics import clip_critic, contest, stage_critic
+from impasto_training.painter.critics import contest, stage_critic
 from impasto_training.painter.lesson import PainterLesson
 from impasto_training.painter.losses import gist_distance, layout_distance, subject_distance, texture_distance
 from impasto_training.painter.material import Material
@@ -31,8 +31,7 @@ from impasto_training.painter.recipe import AnchoredNetworks, AnchoredRecipe
 
 WINDOW = 112  # how much of a picture a critic sees
 MARGIN = 4  # around the part of a stage 2 picture that stage 3 refines, to spare it false edges
-CLIP_WINDOWS = (80, 125)  # it sees a part of any size between these, so that no fixed pattern can fool it
-CLIP_GIST_WEIGHT = 40
+CONTEST = ("critics", "generators")  # every other loss has its weight in the recipe
 WARM_UP_STEPS = 50
 FULL_PACE_STEPS = 2000  # later, the generators would forget at that pace as much as they learn
 
@@ -41,8 +40,8 @@ def anchored_chain(networks: AnchoredNetworks, vectors: Tensor) -> Chain:
     prior = Prior(
         vectors, networks.code, networks.prior_width, networks.prior_depth, networks.prior_steps, networks.guidance
     )
-    drafter = Drafter(networks.code, networks.draft_widths, networks.draft_depths)
-    refiners = [Refiner(networks.code, widths) for widths in networks.refiner_widths]
+    drafter = Drafter(networks.code, vectors.shape[1], networks.draft_widths, networks.draft_depths)
+    refiners = [Refiner(networks.code, vectors.shape[1], widths) for widths in networks.refiner_widths]
     return Chain(prior, [drafter, *refiners], embedding_noise=networks.code)
 
 
@@ -50,11 +49,12 @@ class AnchoredLesson(PainterLesson):
     def __init__(self, recipe: AnchoredRecipe, chain: Chain, material: Material, folder: Path) -> None:
         super().__init__(copy.deepcopy(chain).eval(), material)
         self.recipe, self.chain, self.codes = recipe, chain.train(), np.load(folder / CODES, mmap_mode="r")
-        self.features = FrozenFeatures().to(device())
+        assert isinstance(chain.embedding, Prior)
+        self.prior, self.features = chain.embedding, FrozenFeatures().to(device())
         self.critics = nn.ModuleList(stage_critic(recipe.networks.code, on_features=stage > 0) for stage in range(3))
         if recipe.clip_weight:
-            self.clip = ClipFeatures().to(device())
-            self.critics.append(clip_critic(recipe.networks.code))
+            self.clip = ClipJudge(material, recipe.networks.code)
+            self.critics.append(self.clip.critic)
         self.critics.to(device()).to(memory_format=torch.channels_last)
         self.bags = [*material.train.bags, *material.train.bags, *([word] for word in material.inherited)]
 
@@ -74,13 +74,9 @@ class AnchoredLesson(PainterLesson):
     def step(self, number: int, progress: float) -> dict[str, float]:
         with mixed_precision():
             losses = self._losses(progress >= self.recipe.stage_3_from and number % self.recipe.stage_3_every == 0)
-        resemblance = sum(
-            getattr(self.recipe, f"{name}_weight") * losses[name]
-            for name in ("layout", "subject", "texture", "clip")
-            if name in losses
-        )
+        weighted = [getattr(self.recipe, f"{name}_weight") * losses[name] for name in losses if name not in CONTEST]
         find_gradients(losses["critics"], [self.for_critics], keep_graph=True)
-        find_gradients(losses["generators"] + resemblance, self.for_stages)
+        find_gradients(losses["generators"] + sum(weighted), self.for_stages)
         for network in (self.chain.stages, self.critics):
             nn.utils.clip_grad_norm_(network.parameters(), 1, foreach=True)
         pace = min(1, (number + 1) / WARM_UP_STEPS, 0.08 + 1.25 * (1 - progress))
@@ -91,9 +87,9 @@ class AnchoredLesson(PainterLesson):
         return {name: loss.item() for name, loss in losses.items()}
 
     def _losses(self, with_stage_3: bool) -> dict[str, Tensor]:
-        real, code = self._batch()
+        real, code, words = self._batch()
         halved = functional.interpolate(real, scale_factor=0.5, mode="bilinear")
-        condition = 0.95 * code + 0.31 * torch.randn_like(code)
+        condition = self.prior.condition(words, 0.95 * code + 0.31 * torch.randn_like(code))
         losses: dict[str, Tensor] = defaultdict(lambda: code.new_zeros(()))
 
         draft = self.chain.stages[0](condition, grain(code, 64))
@@ -108,7 +104,8 @@ class AnchoredLesson(PainterLesson):
         losses["generators"] += sum(10 * functional.relu(each.float().abs() - 1).mean() for each in (draft, refined))
 
         if self.recipe.clip_weight:
-            self._judge_by_clip(refined, halved, code, losses)
+            for_critic, losses["clip"], losses["words"] = self.clip(refined, halved, code, words)
+            losses["critics"] += for_critic
         if with_stage_3:
             window = Window.random(len(code), 128, WINDOW // 2 + 2 * MARGIN)
             finished = self.chain.stages[2](window.of(refined), condition, grain(code, 2 * window.side))
@@ -129,35 +126,25 @@ class AnchoredLesson(PainterLesson):
         losses["critics"] += for_critic
         losses["generators"] += for_generators
 
-    def _judge_by_clip(self, painted: Tensor, real: Tensor, code: Tensor, losses: dict[str, Tensor]) -> None:
-        window = Window.random(len(code), 128, int(torch.randint(*CLIP_WINDOWS, ())))
-        painted_maps, real_maps = map(self.clip, tint(window.of(painted).float().clamp(-1.1, 1.1), window.of(real)))
-        *cells, embeddings = zip(painted_maps, real_maps, strict=True)
-        for_critic, for_generators = contest(self.critics[-1], painted_maps, real_maps, code)
-        subject = sum(subject_distance(*pair) for pair in cells) / len(cells)
-        losses["critics"] += for_critic
-        losses["clip"] = (
-            for_generators + self.recipe.subject_weight * subject + CLIP_GIST_WEIGHT * gist_distance(*embeddings)
-        )
-
-    def _batch(self) -> tuple[Tensor, Tensor]:
-        """Pictures with their codes. The second half of the codes is for the mirror images."""
+    def _batch(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Pictures with their codes and some of their words. The second half of the codes is for the mirror images."""
         count = len(self.material.train.paths)
         rows = torch.randint(2 * count, (self.recipe.schedule.batch,))
         canvases, mirrored = self.material.train.canvases((rows % count).tolist()), (rows >= count).numpy()
         canvases[mirrored] = canvases[mirrored, :, ::-1]
-        return to_tensor(canvases), self._codes(rows)
+        return to_tensor(canvases), self._codes(rows), self._words(rows)
 
     def _teach_prior(self, pace: float) -> Tensor:
         rows = torch.randint(len(self.codes), (self.recipe.prior_batch,))
-        words = random_words(self.material.mentions([self.bags[row] for row in rows.tolist()]))
-        prior = self.chain.embedding
-        assert isinstance(prior, Prior)
+        importance = self.chain.stages[0].get_buffer("sketch.spread")
         with mixed_precision():
-            loss = prior.loss(words, self._codes(rows), self.chain.stages[0].get_buffer("sketch.spread"))
+            loss = self.prior.loss(self._words(rows), self._codes(rows), importance)
         find_gradients(loss, [self.for_prior])
         descend([self.for_prior], pace)
         return loss.detach()
+
+    def _words(self, rows: Tensor) -> Tensor:
+        return random_words(self.material.mentions([self.bags[row] for row in rows.tolist()]))
 
     def _codes(self, rows: Tensor) -> Tensor:
         return torch.from_numpy(self.codes[rows.numpy()]).to(device(), torch.float32)

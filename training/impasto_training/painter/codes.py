@@ -41,6 +41,6 @@ def write_codes(chain: Chain, material: Material, folder: Path, fit: bool) -> No
         start += len(batch)
     for start in range(0, len(material.inherited), 256):
         words = material.worded([[word] for word in material.inherited[start : start + 256]])
-        remembered = chain.eval().condition(words)
+        remembered = chain.eval().condition(words)[:, : len(sketch.basis)]
         codes[2 * len(paths) + start :][: len(words)] = remembered.cpu().numpy()
     codes.flush()

@@ -53,3 +53,10 @@ def subject_distance(painted: Tensor, real: Tensor) -> Tensor:
 def gist_distance(painted: Tensor, real: Tensor) -> Tensor:
     """The cosine distance between the means of two feature maps."""
     return 1 - functional.cosine_similarity(painted.float().mean((2, 3)), real.float().mean((2, 3))).mean()
+
+
+def wording_loss(painted: Tensor, prompts: Tensor, sharpness: float = 20) -> Tensor:
+    """How hard it is to pick each picture's own prompt, by their embeddings. The first prompts are the pictures'."""
+    likeness = functional.normalize(painted.float()) @ functional.normalize(prompts.float()).T
+    worded = prompts[: len(painted)].any(1)
+    return -((sharpness * likeness.float()).log_softmax(1).diagonal() * worded).mean()

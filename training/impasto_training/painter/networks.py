@@ -39,6 +39,14 @@ def convolution(inputs: int, outputs: int, size: int = 3, gain: float = 1) -> nn
     return layer
 
 
+def styling(code: int, gist: int) -> nn.Linear:
+    """Reads a condition. At first it is deaf to the gist of the words, which would drown the code."""
+    layer = nn.Linear(code + gist, STYLE)
+    nn.init.uniform_(layer.weight[:, :code], -(code**-0.5), code**-0.5)
+    nn.init.zeros_(layer.weight[:, code:])
+    return layer
+
+
 class Block(nn.Module):
     """A residual block, steered by the painting's style and roughened by noise."""
 
@@ -74,20 +82,24 @@ def levels(widths: Sequence[int], depths: Sequence[int]) -> nn.ModuleList:
 
 
 class Drafter(nn.Module):
-    """Stage 1: from a code, by way of its 8 x 8 sketch, to 64 px."""
+    """Stage 1: from the 8 x 8 sketch of a code, and the gist of its words, to 64 px."""
 
-    def __init__(self, code: int, widths: Sequence[int], depths: Sequence[int]) -> None:
+    def __init__(self, code: int, gist: int, widths: Sequence[int], depths: Sequence[int]) -> None:
         super().__init__()
         self.sketch = Sketch(code)
-        self.style = nn.Linear(code, STYLE)
+        self.style = styling(code, gist)
         self.stem = convolution(Sketch.channels + 16, widths[0])
         self.place = nn.Parameter(torch.zeros(widths[0], Sketch.side, Sketch.side))
         self.levels = levels(widths, depths)
+        self.subject = nn.Linear(gist, widths[0], bias=False)
+        nn.init.zeros_(self.subject.weight)
 
     def forward(self, condition: Tensor, noise: Tensor) -> Tensor:
         style = activate(self.style(condition))
         chance = functional.pixel_unshuffle(noise[..., -32:, -32:], 4)  # [n, 16, 8, 8]
-        features = self.stem(torch.cat([self.sketch(condition), chance], dim=1)) + self.place
+        code, gist = condition.split([len(self.sketch.basis), self.subject.in_features], dim=1)
+        features = self.stem(torch.cat([self.sketch(code), chance], dim=1))
+        features = features + self.place + self.subject(gist)[..., None, None]
         features = self.levels[0](features, style, noise)
         for level in self.levels[1:]:
             features = features * (features.square().mean(1, keepdim=True) + 1e-4).rsqrt()
@@ -98,9 +110,9 @@ class Drafter(nn.Module):
 class Refiner(nn.Module):
     """Stages 2 and 3: double a picture, or a crop of one, and add the brushwork."""
 
-    def __init__(self, code: int, widths: Sequence[int]) -> None:
+    def __init__(self, code: int, gist: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.style = nn.Linear(code, STYLE)
+        self.style = styling(code, gist)
         self.coarse = nn.Conv2d(3, widths[0], 6, stride=2, padding=2)
         self.fine = convolution(3, widths[1], gain=2)
         self.levels = levels(widths, (1, 1, 1))

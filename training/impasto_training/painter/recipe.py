@@ -38,6 +38,7 @@ class AnchoredRecipe(Settings):
     subject_weight: NonNegativeFloat
     texture_weight: NonNegativeFloat
     clip_weight: NonNegativeFloat
+    words_weight: NonNegativeFloat
 
 
 class PaperNetworks(Settings):

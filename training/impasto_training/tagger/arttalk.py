@@ -17,7 +17,7 @@ from impasto.pretrained import RESNET, VGG
 from impasto_training.cache import PictureCache, batches
 from impasto_training.devices import device, from_bytes, mixed_precision, to_tensor
 from impasto_training.export import Port
-from impasto_training.frozen import imagenet_scale, timm_network
+from impasto_training.frozen import scaled, timm_network
 from impasto_training.loop import Lesson
 from impasto_training.optimizers import descend, find_gradients
 from impasto_training.tagger.recipe import ArtTalkRecipe
@@ -51,7 +51,7 @@ class ArtTalkTagger(nn.Module):
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         pictures = from_bytes(pixels)
-        logits = self.themes(self.backbone(imagenet_scale(pictures))), self.emotions(pictures)
+        logits = self.themes(self.backbone(scaled(pictures))), self.emotions(pictures)
         return [each.softmax(1)[:, :size] for each, size in zip(logits, self.sizes, strict=True)]
 
     def port(self) -> Port:
@@ -64,7 +64,7 @@ class ArtTalkTagger(nn.Module):
     @torch.no_grad()
     def _see(self, pictures: Sequence[Image.Image]) -> Floats:
         with mixed_precision():
-            return self.backbone.eval()(imagenet_scale(to_tensor(RESIZED.compute(pictures)))).half().cpu().numpy()
+            return self.backbone.eval()(scaled(to_tensor(RESIZED.compute(pictures)))).half().cpu().numpy()
 
 
 def _layer(inputs: int, outputs: int) -> nn.Sequential:

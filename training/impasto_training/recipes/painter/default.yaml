@@ -28,4 +28,5 @@ stage_3_every: 1 # after that, it learns on one step in this many
 layout_weight: 12 # on resembling the painting as a thumbnail,
 subject_weight: 24 # in deep features,
 texture_weight: 10 # and in the statistics of shallow ones
-clip_weight: 0 # on satisfying CLIP too: see the long recipe
+clip_weight: 0 # on resembling it in CLIP too: see the long recipe
+words_weight: 2 # where CLIP judges, on showing the keywords. Much more spoils the pictures
