@@ -58,8 +58,10 @@ def is_loopback(host: str) -> bool:
 
 
 def free_ports(count: int) -> list[int]:
-    listeners = [socket.create_server((LOOPBACK, 0)) for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
+    """Each is left in TIME_WAIT: a server may listen on it, but for a minute the system gives it to no one else."""
+    ports = []
+    for _ in range(count):
+        with socket.create_server((LOOPBACK, 0)) as listener, socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+            ports.append(listener.getsockname()[1])
     return ports
