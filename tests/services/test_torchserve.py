@@ -50,15 +50,15 @@ def test_torchserve_gives_the_embedded_painting_and_tags_alone_and_in_a_batch(be
 def test_a_bad_request_gets_its_own_status_and_spares_its_batch(behind_torchserve, studio):
     stub, bundle = stage_1(behind_torchserve), studio.paint("sea")[0].bundle
     calls = [
-        stub.Advance.future(AdvanceRequest(bundle=bundle, items=[Canvas(condition=bytes(size))]))
-        for size in (1024, 1024, 8, 1024)
+        stub.Advance.future(AdvanceRequest(bundle=bundle, items=[Canvas(condition=bytes(4 * size))]))
+        for size in (704, 704, 2, 704)
     ]
     assert [call.code().name for call in calls] == ["OK", "OK", "INVALID_ARGUMENT", "OK"]
 
 
 def test_a_bundle_from_the_store_is_archived_and_loaded_on_demand(behind_torchserve, small_painter):
     reply = stage_1(behind_torchserve).Advance(
-        AdvanceRequest(bundle=small_painter.id, items=[Canvas(condition=bytes(64))])
+        AdvanceRequest(bundle=small_painter.id, items=[Canvas(condition=bytes(4 * 464))])
     )
     assert reply.items[0].pixels.width == 64
 
