@@ -32,10 +32,14 @@ def test_the_default_recipe_learns_to_follow_keywords(small_painter):
     assert blue[2] > blue[0] + 60
 
 
-def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path):
-    """Networks this narrow learn too slowly under the paper's dropout."""
+def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path, monkeypatch, request):
+    """Networks this narrow learn too slowly under the paper's dropout, and their course turns on rounding."""
+    monkeypatch.setattr("impasto_training.devices.has_fast_bfloat16", lambda: False)
+    threads = torch.get_num_threads()
+    request.addfinalizer(lambda: torch.set_num_threads(threads))
+    torch.set_num_threads(1)
     recipe = merged(SMALL_PAPER, {"networks": {"generator_dropout": 0, "critic_dropout": 0}})
-    job = job_for(make_collection(tmp_path / "green", 12, ["green"]), tmp_path / "paper", recipe, "paper", steps=70)
+    job = job_for(make_collection(tmp_path / "green", 12, ["green"]), tmp_path / "paper", recipe, "paper", steps=120)
     studio = impasto.load(train(job).folder)
     (painting,) = studio.paint("square", seed=0, stages=True)
     untrained = PainterCourse(job).lesson().result.eval()(torch.ones(1, len(studio.vocabulary())))
