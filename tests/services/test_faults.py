@@ -1,13 +1,18 @@
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import grpc
 import psutil
 import pytest
 
 import impasto
 from deployment import Running, steady_load, wait_until
 from generated import assert_same_up_to_rounding
+from impasto.v1.models_pb2_grpc import StageServiceStub, add_StageServiceServicer_to_server
+from impasto.v1.orchestrator_pb2 import PaintRequest
+from impasto.v1.orchestrator_pb2_grpc import OrchestratorServiceStub
 from impasto_services.settings import MODEL_ROLES
 
 
@@ -64,6 +69,38 @@ def test_an_orchestrator_is_not_ready_until_it_has_painted(served, small_painter
         with orchestrator(tmp_path, *peers, "--painter", small_painter.folder) as front:
             wait_until(lambda: f"not ready: there is no painter '{small_painter.id}'" in front.log.read_text())
             assert not front.is_healthy()
+
+
+def test_a_deadline_is_passed_down_the_chain(served, tmp_path):
+    (peer,) = served.peers("stage-3")
+    stage, seconds_left = StageServiceStub(grpc.insecure_channel(peer.rpartition("=")[2])), {}
+
+    def advance(request, context):
+        seconds_left[dict(context.invocation_metadata())["x-request-id"]] = context.time_remaining()
+        return stage.Advance(request)
+
+    relay = grpc.server(ThreadPoolExecutor(2))
+    add_StageServiceServicer_to_server(SimpleNamespace(Advance=advance), relay)
+    peers = [*served.peers(*MODEL_ROLES), f"--peer=stage-3=127.0.0.1:{relay.add_insecure_port('127.0.0.1:0')}"]
+    relay.start()
+    with orchestrator(tmp_path, *peers) as front:
+        stub = OrchestratorServiceStub(grpc.insecure_channel(front.ready().address))
+        stub.Paint(PaintRequest(keywords=["sea"]), timeout=40, metadata=[("x-request-id", "hurried")])
+    relay.stop(None)
+    assert 20 < seconds_left["hurried"] < 41
+
+
+def test_a_call_that_is_late_is_given_up_and_goes_no_further(served):
+    stage, before = served.child("stage-1"), served.metric("stage-2", "impasto_batch_size_sum")
+    stage.suspend()
+    try:
+        with pytest.raises(impasto.LateError):
+            impasto.connect(served.address, timeout=0.5).paint("sea", count=8)
+        wait_until(lambda: not served.metric("orchestrator", "impasto_requests_in_progress"))
+    finally:
+        stage.resume()
+    impasto.connect(served.address).paint("sea")
+    assert served.metric("stage-2", "impasto_batch_size_sum") - before < 8
 
 
 def test_with_the_tagger_hung_or_dead_paintings_arrive_and_it_is_restarted(served, client):

@@ -94,20 +94,6 @@ def test_bad_input_is_an_invalid_argument_with_its_cause(stub, method, request_,
     assert cause in raised.value.details()
 
 
-def test_a_deadline_is_passed_down_the_chain(served, stub):
-    def given_up():
-        return sum(
-            served.metric("stage-1", "impasto_requests_total", code=code) for code in ("DEADLINE_EXCEEDED", "CANCELLED")
-        )
-
-    before, later = given_up(), served.metric("stage-2", "impasto_batch_size_sum")
-    with pytest.raises(grpc.RpcError) as raised:
-        stub.Paint(PaintRequest(keywords=["sea"], best_of=256), timeout=0.4)
-    assert raised.value.code() == grpc.StatusCode.DEADLINE_EXCEEDED
-    wait_until(lambda: given_up() > before and not served.metric("orchestrator", "impasto_requests_in_progress"))
-    assert served.metric("stage-2", "impasto_batch_size_sum") - later <= 1  # a readiness probe at most
-
-
 def test_one_request_id_runs_through_the_logs_of_all_six(served, stub):
     stub.Paint(PaintRequest(keywords=["sea"]), metadata=[("x-request-id", "trace-me")])
     wait_until(
