@@ -59,6 +59,8 @@ class RuntimeGraph(Graph):
         options.log_severity_level = 3
         # Each graph has its own threads, and waiting ones must not take the cores from the other graphs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if has_gpu():
+            onnxruntime.preload_dlls()  # CUDA's libraries from PyPI, without which it would settle for the CPU
         providers = [CUDA] * has_gpu() + ["CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(model, options, providers)
         self.inputs = {port.name: port.shape[1:] for port in self._session.get_inputs()}

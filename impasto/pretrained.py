@@ -53,6 +53,7 @@ CLIP = Pretrained(
     "a6f597a30f7b82c51704746581f9a4e41421e878",
     ("open_clip_model.safetensors", "tokenizer.json"),
 )
+DINO = Pretrained("timm/vit_small_patch16_224.dino", "10e440b8a34dfd657a90f2fcaa988c6b6a2f0da4")
 INCEPTION = Pretrained("timm/inception_v3.tv_in1k", "393d84cc85c467d8fbc0dc81a65c04e87a32572c")
 DINOV2 = Pretrained("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 RESNET = Pretrained("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c419566ef")

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 
 from impasto.bundle import WEIGHTS, Bundle
 from impasto.keywords import Vocabulary
@@ -18,12 +17,13 @@ from impasto_training.painter.paper_networks import paper_chain
 from impasto_training.painter.recipe import AnchoredNetworks, PaperNetworks
 from impasto_training.painter.vectors import mentions
 from impasto_training.recipes import read_recipe
+from impasto_training.rounding import load_unrounded
 
 STARTER = Bundle.open("painter")
 
 
 def starter_chain() -> Chain:
-    weights = {name: tensor.float() for name, tensor in load_file(STARTER.folder / WEIGHTS).items()}
+    weights = load_unrounded(STARTER.folder / WEIGHTS)
     chain = anchored_chain(AnchoredNetworks(**STARTER.manifest.recipe["networks"]), weights[VECTORS])
     chain.load_state_dict(weights)
     return chain.eval().requires_grad_(False)

@@ -3,10 +3,13 @@ import math
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
+from impasto_training.devices import device
 from impasto_training.evaluation.measures import frechet_distance, match_rate, mean_distance
 from impasto_training.painter import losses
-from impasto_training.painter.augment import random_words
+from impasto_training.painter.augment import Window, glimpse, random_words
+from impasto_training.painter.networks import enlarge, enlarge_picture
 from impasto_training.painter.paper_networks import MinibatchDiscrimination, WordRows, paper_chain, paper_critics
 from impasto_training.painter.recipe import PAINTER_RECIPE
 from impasto_training.recipes import parse_recipe, read_recipe
@@ -58,6 +61,32 @@ def test_a_word_said_three_times_is_kept_nine_times_as_often_as_a_stray_tag():
     torch.manual_seed(0)
     words = random_words(torch.tensor([3.0, 0, 1]).repeat(20_000, 1))
     assert words[words.sum(1) == 1].mean(0).tolist() == pytest.approx([0.9, 0, 0.1], abs=0.02)
+
+
+def test_a_window_and_its_double_show_the_same_part_and_reach_every_edge():
+    torch.manual_seed(0)
+    places = torch.arange(16.0, device=device()).repeat(200, 3, 16, 1)
+    window = Window.random(len(places), 16, 12)
+    assert set(window.corners.flatten().tolist()) == {0, 1, 2, 3, 4}
+    assert torch.equal(window.of(places)[:, 0, 0, 0].long(), window.corners[:, 1])
+    doubled = window.doubled().of(functional.interpolate(places, scale_factor=2))
+    assert torch.equal(doubled[..., ::2, ::2], window.of(places))
+    assert [each.item() for each in window.inner(16, 20).of(doubled).aminmax()] == [0, 15]
+
+
+def test_a_glimpse_is_alike_for_both_batches_and_differs_between_pictures():
+    torch.manual_seed(0)
+    ramps = torch.linspace(0, 1, 64).repeat(50, 3, 64, 1)
+    one, other = glimpse(ramps, 1 - ramps, side=32)
+    assert torch.allclose(one, 1 - other, atol=1e-5)
+    spans = one[:, 0, 0, -1] - one[:, 0, 0, 0]
+    assert 0.65 < spans.min() < 0.75 < 0.9 < spans.max() <= 1
+
+
+@pytest.mark.parametrize("doubling", [enlarge, enlarge_picture])
+def test_doubling_is_bilinear_on_any_device(doubling):
+    features = torch.randn(2, 3, 6, 6, device=device())
+    assert torch.allclose(doubling(features), functional.interpolate(features, 12, mode="bilinear"), atol=1e-5)
 
 
 def test_minibatch_discrimination():

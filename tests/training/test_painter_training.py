@@ -1,4 +1,3 @@
-import copy
 import shutil
 
 import numpy as np
@@ -16,9 +15,9 @@ from impasto.painter import GRAPHS
 from impasto.painting import SIDES
 from impasto_training.checkpoints import load_checkpoint
 from impasto_training.collection import read_collection
-from impasto_training.devices import mixed_precision
+from impasto_training.devices import device, mixed_precision, to_tensor
 from impasto_training.evaluation.painter import evaluate_painter
-from impasto_training.loop import BEST, CHECKPOINT, DivergedError, Loop
+from impasto_training.loop import BEST, CHECKPOINT, START, DivergedError, Loop
 from impasto_training.painter.chain import grain
 from impasto_training.painter.course import PainterCourse
 from impasto_training.recipes import merged
@@ -32,35 +31,40 @@ def test_the_default_recipe_learns_to_follow_keywords(small_painter):
     assert blue[2] > blue[0] + 60
 
 
-def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path, monkeypatch, request):
-    """Networks this narrow learn too slowly under the paper's dropout, and their course turns on rounding."""
+def test_the_paper_recipe_learns_from_its_critics_alone(tmp_path, monkeypatch):
+    """Networks this narrow are too slow under the paper's dropout, and only stage 1 gets far in so few steps."""
     monkeypatch.setattr("impasto_training.devices.has_fast_bfloat16", lambda: False)
-    threads = torch.get_num_threads()
-    request.addfinalizer(lambda: torch.set_num_threads(threads))
-    torch.set_num_threads(1)
     recipe = merged(SMALL_PAPER, {"networks": {"generator_dropout": 0, "critic_dropout": 0}})
-    job = job_for(make_collection(tmp_path / "green", 12, ["green"]), tmp_path / "paper", recipe, "paper", steps=120)
+    job = job_for(make_collection(tmp_path / "green", 12, ["green"]), tmp_path / "paper", recipe, "paper", steps=30)
     studio = impasto.load(train(job).folder)
-    (painting,) = studio.paint("square", seed=0, stages=True)
-    untrained = PainterCourse(job).lesson().result.eval()(torch.ones(1, len(studio.vocabulary())))
+    before, after = (PainterCourse(job)._load(name).eval() for name in (START, BEST))
+    drafts = (
+        before(torch.ones(1, len(studio.vocabulary())))[0][0],
+        studio.paint("square", seed=0, stages=True)[0].stages[0].image,
+    )
     green = np.mean(shape("green", 0), axis=(0, 1))
-    for before, after in zip(untrained, (*painting.stages, painting), strict=True):
-        distances = [np.linalg.norm(np.mean(each, axis=(0, 1)) - green) for each in (before[0].numpy(), pixels(after))]
-        assert distances[1] < distances[0] - 2
+    untrained, trained = (np.linalg.norm(np.asarray(draft).mean((0, 1)) - green) for draft in drafts)
+    assert trained < untrained - 10
+    for one, other in zip(before.stages, after.stages, strict=True):
+        assert not torch.equal(next(one.parameters()), next(other.parameters()))
 
 
-def test_the_long_recipe_learns_from_clip(shapes, tmp_path):
-    job = job_for(shapes, tmp_path / "long", SMALL, "long")
+def test_the_gpu_recipe_teaches_stage_1_through_both_transformers(tmp_path):
+    collection = make_collection(tmp_path / "few", 10)
+    changes = merged(SMALL, {"networks": {"theme": 4}, "compiled": False, "critic_breadth": 1, "stage_3_from": 0})
+    job = job_for(collection, tmp_path / "gpu", changes, "gpu", batch=3)
     job.folder.mkdir()
-    (course := PainterCourse(job)).prepare(read_collection(shapes))
+    (course := PainterCourse(job)).prepare(read_collection(collection))
     lesson = course.lesson()
-    before = copy.deepcopy(lesson.critics[-1])
-    assert "clip" in lesson.step(0, 0)
-    assert not torch.equal(before[0].verdict.weight, lesson.critics[-1][0].verdict.weight)
+    drafter, words = lesson.chain.stages[0], lesson.material.worded(lesson.material.train.bags)
     with mixed_precision():
-        losses, drafter = lesson._losses(with_stage_3=False), lesson.chain.stages[0]
-    for name, layer in (("clip", drafter.stem), ("words", drafter.subject)):
-        assert torch.autograd.grad(losses[name], layer.weight, retain_graph=True)[0].any()
+        condition = lesson._condition(torch.randn(3, 16, device=device()), words[:3])
+        real = to_tensor(lesson.material.train.canvases(range(3)))
+        losses = lesson.jury.losses(lesson.chain.stages, real, condition, words)
+    for name in ("likeness", "theme", "words"):
+        assert torch.autograd.grad(losses[name], drafter.subject.weight, retain_graph=True)[0].any()
+    verdicts = [critic[0].verdict.weight for critic in lesson.jury.critics]
+    assert [slope.any() for slope in torch.autograd.grad(losses["critics"], verdicts)] == [True] * 5
 
 
 def test_a_run_leaves_samples_curves_and_its_provenance(small_painter):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,8 +21,10 @@ def has_fast_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def has_fast_int8() -> bool:
-    return device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_vnni"))
+@cache
+def constant(values: tuple[Any, ...], where: torch.device) -> Tensor:
+    """Made once, since a copy to a GPU waits for all of its work and cannot be part of a `Replay`."""
+    return torch.tensor(values, device=where)
 
 
 def mixed_precision() -> torch.autocast:

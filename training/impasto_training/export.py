@@ -29,7 +29,7 @@ class Port:
 def export(network: nn.Module, ports: Mapping[str, Port], folder: Path) -> None:
     # Matrices are nearly all of the size. Vectors stay whole, since a variance can overflow half precision.
     tensors = {
-        name: (tensor.half() if tensor.ndim > 1 else tensor).contiguous()
+        name: (tensor.half() if tensor.ndim > 1 and tensor.is_floating_point() else tensor).contiguous()
         for name, tensor in network.state_dict().items()
     }
     weights = save(tensors)
@@ -75,9 +75,11 @@ def _point_at_weights(graph: onnx.GraphProto, weights: bytes) -> None:
     header = json.loads(weights[8:start])
     for tensor in graph.initializer:
         name = tensor.name.removeprefix("network.")
-        if name in header and header[name]["dtype"] == "F16":
-            first, last = header[name]["data_offsets"]
+        if name not in header or header[name]["dtype"] not in ("F16", "I8"):
+            continue
+        first, last = header[name]["data_offsets"]
+        onnx.external_data_helper.set_external_data(tensor, WEIGHTS, start + first, last - first)
+        tensor.ClearField("raw_data")
+        if header[name]["dtype"] == "F16":
             graph.node.insert(0, helper.make_node("Cast", [name], [tensor.name], to=TensorProto.FLOAT))
-            onnx.external_data_helper.set_external_data(tensor, WEIGHTS, start + first, last - first)
-            tensor.ClearField("raw_data")
             tensor.name, tensor.data_type = name, TensorProto.FLOAT16

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from impasto.pretrained import EFFICIENTNET, Pretrained
+from impasto_training.devices import constant
 
 Scale: TypeAlias = tuple[tuple[float, ...], tuple[float, ...]]  # the mean and the spread of each colour
 
@@ -24,7 +25,7 @@ def timm_network(model: Pretrained) -> nn.Module:
 
 def scaled(pictures: Tensor, scale: Scale = IMAGENET) -> Tensor:
     """From our range of -1 to 1, to what a network was trained on."""
-    mean, spread = pictures.new_tensor(scale).view(2, 3, 1, 1)
+    mean, spread = constant(scale, pictures.device).view(2, 3, 1, 1)
     return ((pictures + 1) / 2 - mean) / spread
 
 

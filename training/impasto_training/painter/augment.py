@@ -5,6 +5,9 @@ from typing import Self
 
 import torch
 from torch import Tensor
+from torch.nn import functional
+
+from impasto_training.devices import constant, device
 
 
 @dataclass(frozen=True)
@@ -18,12 +21,13 @@ class Window:
     def random(cls, count: int, within: int, side: int) -> Self:
         """Often flush with an edge, which a uniform choice would hardly ever show."""
         room = within - side
-        return cls(torch.randint(-room // 3, room + room // 3 + 1, (count, 2)).clamp(0, room), side)
+        return cls(torch.randint(-room // 3, room + room // 3 + 1, (count, 2), device=device()).clamp(0, room), side)
 
     def of(self, pictures: Tensor) -> Tensor:
-        corners = zip(pictures.permute(0, 2, 3, 1), self.corners.tolist(), strict=True)
-        squares = [picture[top : top + self.side, left : left + self.side] for picture, (top, left) in corners]
-        return torch.stack(squares).permute(0, 3, 1, 2)
+        rows, columns = self.corners.T[..., None] + torch.arange(self.side, device=pictures.device)
+        places = (rows[:, :, None] * pictures.shape[-1] + columns[:, None]).flatten(1)
+        pixels = pictures.permute(0, 2, 3, 1).flatten(1, 2).gather(1, places[..., None].expand(-1, -1, 3))
+        return pixels.unflatten(1, (self.side, self.side)).permute(0, 3, 1, 2)
 
     def doubled(self) -> "Window":
         return Window(2 * self.corners, 2 * self.side)
@@ -35,9 +39,20 @@ class Window:
         return Window(torch.where(self.corners == 0, 0, middle), side)
 
 
+def glimpse(*batches: Tensor, side: int, least: float = 0.7) -> list[Tensor]:
+    """A part of any size, alike for the pictures at one place in each batch, so no fixed pattern can fool a judge."""
+    chance = torch.rand(3, len(batches[0]), 1, device=batches[0].device)
+    size = least + (1 - least) * chance[0]
+    along = torch.linspace(1 / side - 1, 1 - 1 / side, side, device=chance.device)
+    across, down = along * size + (1 - size) * (2 * chance[1:] - 1)
+    grid = torch.stack(torch.broadcast_tensors(across[:, None], down[:, :, None]), dim=3)
+    return [functional.grid_sample(each.float(), grid, padding_mode="border", align_corners=False) for each in batches]
+
+
 def tint(*batches: Tensor, strength: float = 0.15) -> list[Tensor]:
     """Change brightness, saturation and contrast, alike for the pictures at one place in each batch."""
-    brightness, saturation, contrast = strength * (2 * torch.rand(3, len(batches[0]), 1, 1, 1).to(batches[0]) - 1)
+    chance = torch.rand(3, len(batches[0]), 1, 1, 1, device=batches[0].device)
+    brightness, saturation, contrast = strength * (2 * chance - 1)
     tinted = []
     for pictures in batches:
         grey = pictures.mean(1, keepdim=True)
@@ -52,9 +67,9 @@ def random_words(mentions: Tensor) -> Tensor:
 
     A word that the title, a tag and a label agree on is the subject, and is kept far more often than a stray tag.
     """
-    counts = torch.tensor([0, 1, 1, 2, 2, 3, 4, 6, 10, 16, 32, 32]).to(mentions.device)
-    kept = counts[torch.randint(len(counts), (len(mentions), 1))]
+    counts = constant((0, 1, 1, 2, 2, 3, 4, 6, 10, 16, 32, 32), mentions.device)
+    kept = counts[torch.randint(len(counts), (len(mentions), 1), device=mentions.device)]
     weights, present = mentions.square().topk(min(32, mentions.shape[1]))
     drawn = present.gather(1, (weights / (1e-9 - torch.rand_like(weights).log())).argsort(descending=True))
-    keeping = torch.arange(drawn.shape[1]).to(kept) < kept
+    keeping = torch.arange(drawn.shape[1], device=mentions.device) < kept
     return mentions.sign() * torch.zeros_like(mentions).scatter(1, drawn, keeping.to(mentions))

@@ -32,7 +32,7 @@ from impasto_training.painter.recipe import PAINTER_RECIPE
 from impasto_training.painter.vectors import English, word2vec
 from impasto_training.painter.words import bag_of, count_words
 from impasto_training.recipes import parse_recipe
-from impasto_training.rounding import round_to_bytes
+from impasto_training.rounding import load_unrounded, round_to_bytes
 
 MATERIAL = "material.json"
 VECTORS = "embedding.vectors"
@@ -53,7 +53,7 @@ class PainterCourse(Course):
             raise InputError(f"a painter needs at least {FEWEST_PICTURES + 2} readable pictures outside the test split")
         english = English()
         material = self._gather(train, validation, english)
-        inherited = load_file(self.parent.folder / WEIGHTS) if self.parent else {}
+        inherited = load_unrounded(self.parent.folder / WEIGHTS) if self.parent else {}
         vectors = word2vec(material.train.bags, len(material.words), inherited.get(VECTORS))
         if self.recipe.method == "anchored":
             vectors = torch.cat([vectors, english.vectors(material.words)], dim=1)

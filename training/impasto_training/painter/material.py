@@ -30,8 +30,5 @@ class Material(BaseModel):
     train: Examples
     validation: Examples
 
-    def mentions(self, bags: Sequence[Sequence[int]]) -> Tensor:
-        return mentions(bags, len(self.words)).to(device())
-
     def worded(self, bags: Sequence[Sequence[int]]) -> Tensor:
-        return self.mentions(bags).sign()
+        return mentions(bags, len(self.words)).sign().to(device())

@@ -26,36 +26,32 @@ class Prior(nn.Module):
         nn.init.zeros_(self.leave.weight)
 
     def forward(self, words: Tensor, noise: Tensor) -> Tensor:
-        """words [n, vocabulary] of 0 and 1, noise [n, code] -> a condition."""
-        code, stride = noise, math.pi / 2 / self.steps
+        """words [n, vocabulary] of 0 and 1, noise [n, code] -> a condition: a code, then the gist of the words."""
+        code, gist, stride = noise, self.gist(words), math.pi / 2 / self.steps
         times = (torch.arange(self.steps, device=noise.device).view(-1, 1, 1) + 0.5) * stride
         # Steering does not depend on the code, so its weights are read once and not at every step.
-        steerings = self._steerings(times, torch.cat([words, torch.zeros_like(words)]))
+        steerings = self._steerings(times, torch.cat([gist, torch.zeros_like(gist)]))
         for step in reversed(range(self.steps)):
             velocities = self._velocity(torch.cat([code, code]), [steering[step] for steering in steerings])
             worded, wordless = velocities.view(2, -1, self.leave.out_features).unbind()
             code = code - stride * (wordless + self.guidance * (worded - wordless))
-        return self.condition(words, code)
-
-    def condition(self, words: Tensor, code: Tensor) -> Tensor:
-        """What the generators paint from. The code says what is where, and the words what to make of it."""
-        return torch.cat([code, self._gist(words)], dim=1)
+        return torch.cat([code, gist], dim=1)
 
     def loss(self, words: Tensor, code: Tensor, importance: Tensor) -> Tensor:
         """`importance` [code] spends the network on the components that show most in a picture."""
         time, noise = torch.rand_like(code[:, :1]) * math.pi / 2, torch.randn_like(code)
         blend = time.cos() * code + time.sin() * noise
         velocity = time.cos() * noise - time.sin() * code
-        errors = (self._velocity(blend, self._steerings(time, words)) - velocity).square()
+        errors = (self._velocity(blend, self._steerings(time, self.gist(words))) - velocity).square()
         return (errors * importance).mean() / importance.mean()
 
-    def _gist(self, words: Tensor) -> Tensor:
+    def gist(self, words: Tensor) -> Tensor:
         # At unit length, and all leaning one way, the vectors would be too faint for the first layer to learn from.
         vectors = (self.vectors - self.vectors.mean(0)) * self.vectors.shape[1] ** 0.5
         return words @ vectors / words.sum(1, keepdim=True).clamp(min=1).sqrt()
 
-    def _steerings(self, time: Tensor, words: Tensor) -> list[Tensor]:
-        meaning = self.words(self._gist(words))
+    def _steerings(self, time: Tensor, gist: Tensor) -> list[Tensor]:
+        meaning = self.words(gist)
         context = functional.silu(meaning + self.time(torch.cos(2 * time * torch.arange(8, device=time.device))))
         return [block.get_submodule("steer")(context) for block in self.blocks]
 

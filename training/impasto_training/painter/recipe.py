@@ -1,8 +1,8 @@
 """The settings of the painter's two methods. recipes/painter/ explains them beside their values."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, TypeAdapter
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, TypeAdapter, model_validator
 
 from impasto_training.recipes import Schedule, Settings
 
@@ -13,6 +13,8 @@ Four: TypeAlias = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 
 class AnchoredNetworks(Settings):
     code: PositiveInt
+    theme: NonNegativeInt
+    style: PositiveInt
     prior_width: PositiveInt
     prior_depth: PositiveInt
     prior_steps: PositiveInt
@@ -20,6 +22,12 @@ class AnchoredNetworks(Settings):
     draft_widths: Four
     draft_depths: Four
     refiner_widths: tuple[Three, Three]
+
+    @model_validator(mode="after")
+    def _leaves_room_for_a_layout(self) -> Self:
+        if self.theme >= self.code:
+            raise ValueError("theme must be less than code, which it is a part of")
+        return self
 
 
 class AnchoredRecipe(Settings):
@@ -33,11 +41,16 @@ class AnchoredRecipe(Settings):
     prior_batch: PositiveInt
     prior_updates: PositiveInt
     stage_3_from: Share
-    stage_3_every: PositiveInt
+    stage_3_window: Literal[112, 224]
+    unanchored: Share
+    critic_breadth: PositiveInt
+    compiled: bool
     layout_weight: NonNegativeFloat
     subject_weight: NonNegativeFloat
     texture_weight: NonNegativeFloat
-    clip_weight: NonNegativeFloat
+    transformers: bool
+    likeness_weight: NonNegativeFloat
+    theme_weight: NonNegativeFloat
     words_weight: NonNegativeFloat
 
 

@@ -1,7 +1,7 @@
-"""A painting's code: the principal components of its colours and frozen features on an 8 x 8 grid.
+"""A painting's code: principal components of its colours and frozen features on an 8 x 8 grid, and of its embedding.
 
-The code says what is where. The generators learn to paint from real paintings' codes, and the prior
-learns which codes go with which keywords.
+The first say what is where, and the others what it is all about. The generators learn to paint from real
+paintings' codes, and the prior learns which codes go with which keywords.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from impasto_training.frozen import FrozenFeatures
+from impasto_training.vision import CLIP_WIDTH
 
 # Luminance and two opponent colours, scaled to vary about equally across paintings.
 COLOURS = ((0.9, 1.7, 0.4), (3.0, 3.0, -6.0), (9.0, -9.0, 0.0))
@@ -63,8 +64,7 @@ class Sketch(nn.Module):
         grids = torch.cat([self._mix(batch.float()) for batch in surveys])
         self.mean.copy_(grids.mean(0))
         self.basis.copy_(_components(grids - self.mean, len(self.basis)))
-        spread = ((grids - self.mean) @ self.basis.T).std(0)
-        self.spread.copy_(spread.clamp(min=spread[0] / 100))  # few pictures leave some components empty
+        self.spread.copy_(_spread(grids - self.mean, self.basis))
         variance = (self.spread[:, None] * self.basis).square().sum(0).view(self.channels, -1).mean(1)
         # Weak channels are lifted half way: to full strength, they would drown the leading ones.
         gain = variance.clamp(min=1e-8) ** -0.25
@@ -72,6 +72,34 @@ class Sketch(nn.Module):
 
     def _mix(self, surveys: Tensor) -> Tensor:
         return torch.einsum("nchw,cd->ndhw", surveys, self.mixing).flatten(1)
+
+
+class Theme(nn.Module):
+    """Turns CLIP's embeddings into codes of unit variance."""
+
+    mean: Tensor
+    basis: Tensor
+    spread: Tensor
+
+    def __init__(self, code: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(CLIP_WIDTH), persistent=code > 0)
+        self.register_buffer("basis", torch.zeros(code, CLIP_WIDTH), persistent=code > 0)
+        self.register_buffer("spread", torch.ones(code), persistent=code > 0)
+
+    def encode(self, embeddings: Tensor) -> Tensor:
+        return (embeddings - self.mean) @ self.basis.T / self.spread
+
+    def fit(self, batches: Sequence[Tensor]) -> None:
+        embeddings = torch.cat(list(batches)).float()
+        self.mean.copy_(embeddings.mean(0))
+        self.basis.copy_(_components(embeddings - self.mean, len(self.basis)))
+        self.spread.copy_(_spread(embeddings - self.mean, self.basis))
+
+
+def _spread(centred: Tensor, basis: Tensor) -> Tensor:
+    spread = (centred @ basis.T).std(0)
+    return spread.clamp(min=spread[0] / 100)  # few pictures leave some components empty
 
 
 def _components(centred: Tensor, count: int) -> Tensor:

@@ -28,7 +28,7 @@ def mentions(bags: Sequence[Sequence[int]], size: int) -> Tensor:
 def word2vec(bags: Sequence[Sequence[int]], size: int, inherited: Tensor | None) -> Tensor:
     """Unit vectors [size, 64]. A picture's words are one another's context."""
     if inherited is not None:
-        return _extend(inherited[:, :WORD2VEC].float(), bags, size)
+        return _extend(inherited[:, :WORD2VEC], bags, size)
     from gensim.models import Word2Vec
 
     shuffle = np.random.default_rng(0).permutation

@@ -9,6 +9,8 @@ schedule:
 
 networks:
   code: 256
+  theme: 0 # how many of the code's numbers come from CLIP's embedding of the painting
+  style: 128 # the width of what steers every block of a generator
   prior_width: 512
   prior_depth: 4
   prior_steps: 8
@@ -24,9 +26,14 @@ prior_rate: 1.0e-3
 prior_batch: 128
 prior_updates: 4 # for each step of the generators, which costs thirty times as much
 stage_3_from: 0.55 # the share of the budget that goes to stages 1 and 2 alone
-stage_3_every: 1 # after that, it learns on one step in this many
+stage_3_window: 112 # how much of its picture stage 3 learns from at a time: 112 or 224 px
+unanchored: 0 # the share of each batch whose codes come from the prior, and which resembles no painting
+critic_breadth: 1 # multiplies the critics' widths
+compiled: false # torch.compile takes minutes, and pays only on a GPU
 layout_weight: 12 # on resembling the painting as a thumbnail,
 subject_weight: 24 # in deep features,
 texture_weight: 10 # and in the statistics of shallow ones
-clip_weight: 0 # on resembling it in CLIP too: see the long recipe
-words_weight: 2 # where CLIP judges, on showing the keywords. Much more spoils the pictures
+transformers: false # whether CLIP and DINO judge the finished picture too. If so, the weights
+likeness_weight: 12 # on resembling the painting in their cells,
+theme_weight: 8 # and in their embeddings,
+words_weight: 2 # and on showing CLIP the keywords. Much more spoils the pictures
