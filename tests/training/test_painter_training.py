@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 import impasto
-from generated import SMALL, SMALL_PAPER, job_for, make_collection, mean_colour, pixels, shape, train_on
+from generated import SMALL, SMALL_PAPER, job_for, make_collection, mean_colour, shape, train_on
 from impasto import InputError
 from impasto.bundle import Bundle
 from impasto.compiled import CompiledGraph
