@@ -1,4 +1,4 @@
-# The starter's: wider networks, judged by CLIP and DINO as well. It is far too slow for a CPU.
+# Wider networks, judged by CLIP and DINO as well. It is far too slow for a CPU.
 base: default
 
 schedule:
