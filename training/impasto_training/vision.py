@@ -43,7 +43,7 @@ class Vision(nn.Module):
 
 
 def clip_vision() -> Vision:
-    network = timm.create_model("vit_base_patch32_clip_quickgelu_224", num_classes=CLIP_WIDTH)
+    network: Any = timm.create_model("vit_base_patch32_clip_quickgelu_224", num_classes=CLIP_WIDTH)
     network.load_state_dict(checkpoint_filter_fn(load_file(CLIP.file("open_clip_model.safetensors")), network))
     return Vision(network, CLIP_SCALE, taps=(3, 7, 10))
 
