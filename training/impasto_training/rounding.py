@@ -29,7 +29,7 @@ def round_to_bytes(layers: Iterable[nn.Conv2d], rehearse: Callable[[], object]) 
     for hook in hooks:
         hook.remove()
     for layer, seen in extremes.items():
-        low, high = torch.stack(seen).mean(0).tolist()
+        low, high = map(float, torch.stack(seen).aminmax())
         steps = layer.weight.flatten(1).abs().amax(1).clamp(min=1e-8) / WEIGHT_LEVELS
         layer.weight = nn.Parameter((layer.weight / steps.view(-1, 1, 1, 1)).round().char(), requires_grad=False)
         layer.register_buffer("weight_steps", steps)

@@ -22,6 +22,7 @@ from impasto_training.export import export
 from impasto_training.job import Course, Job
 from impasto_training.loop import BEST, START, Lesson
 from impasto_training.painter.anchored import AnchoredLesson, anchored_chain
+from impasto_training.painter.augment import random_words
 from impasto_training.painter.chain import Chain
 from impasto_training.painter.codes import write_codes
 from impasto_training.painter.material import Examples, Material
@@ -29,7 +30,7 @@ from impasto_training.painter.networks import hidden_convolutions
 from impasto_training.painter.paper import PaperLesson
 from impasto_training.painter.paper_networks import paper_chain
 from impasto_training.painter.recipe import PAINTER_RECIPE
-from impasto_training.painter.vectors import English, word2vec
+from impasto_training.painter.vectors import English, mentions, word2vec
 from impasto_training.painter.words import bag_of, count_words
 from impasto_training.recipes import parse_recipe
 from impasto_training.rounding import load_unrounded, round_to_bytes
@@ -85,7 +86,7 @@ class PainterCourse(Course):
             torch.manual_seed(self.schedule.seed)
             bags = partial(random.Random(self.schedule.seed).choices, material.train.bags, k=4)
             layers = hidden_convolutions(chain.stages)  # next to pixels, rounding shows
-            round_to_bytes(layers, lambda: chain.eval()(material.worded(bags()).cpu()))
+            round_to_bytes(layers, lambda: chain.eval()(random_words(mentions(bags(), len(material.words)))))
         export(chain, chain.ports(len(material.words)), folder)
         (folder / MEANINGS).write_text(json.dumps(material.meanings, separators=(",", ":")))
         return {"vocabulary": material.words, "emotions": material.emotions}
