@@ -17,7 +17,7 @@ paint: .venv/plain
 	$(BIN)/impasto paint $(KEYWORDS) -o paintings
 
 test: .venv/full
-	PATH="$$PATH:$(CURDIR)/.venv-tools/bin" $(BIN)/pytest
+	PATH="$$PATH:$(CURDIR)/.venv-tools/bin" OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/full
 	$(BIN)/ruff check .

@@ -11,6 +11,13 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` runs two halves side by side, so that the servers are started only once."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("training" if item.path.parent.name == "training" else "others"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     os.environ.setdefault("IMPASTO_CACHE", str(tmp_path_factory.mktemp("cache")))
