@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
@@ -33,11 +34,11 @@ def run(scratch: Path) -> None:
 
 def _step(course: PainterCourse, setting: Callable[[], AbstractContextManager[None]]) -> Callable[[], None]:
     with setting():
-        lesson = course.lesson()
+        lesson, numbers = course.lesson(), count()
 
     def step() -> None:
         with setting():
-            lesson.step(number=0, progress=1)
+            lesson.step(next(numbers), progress=1)
 
     return step
 

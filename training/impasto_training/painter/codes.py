@@ -34,17 +34,13 @@ def write_codes(chain: Chain, material: Material, folder: Path, fit: bool) -> No
     if len(drafter.theme.basis):
         parts[drafter.theme] = partial(_embed, clip_vision())
 
-    def see(batch: Sequence[Path], view: View) -> Tensor:
-        pictures = to_tensor(CANVASES.load(batch))
-        with mixed_precision():
-            return view(torch.cat([pictures, pictures.flip(3)])).half()
-
     for part, view in parts.items() if fit else ():
-        part.fit([see(batch, view) for batch in batches(paths[:FITTED_ON], "components")])
+        part.fit([_see(view, _with_mirrors(batch)) for batch in batches(paths[:FITTED_ON], "components")])
     shape = (2 * len(paths) + len(material.inherited), chain.embedding_noise)
     codes, start = np.lib.format.open_memmap(folder / CODES, "w+", np.float16, shape), 0
     for batch in batches(paths, "codes"):
-        both = torch.cat([part.encode(see(batch, view).float()) for part, view in parts.items()], dim=1)
+        pictures = _with_mirrors(batch)
+        both = torch.cat([part.encode(_see(view, pictures).float()) for part, view in parts.items()], dim=1)
         for half, encoded in enumerate(both.chunk(2)):
             codes[half * len(paths) + start :][: len(batch)] = encoded.cpu().numpy()
         start += len(batch)
@@ -53,6 +49,16 @@ def write_codes(chain: Chain, material: Material, folder: Path, fit: bool) -> No
         remembered = chain.eval().condition(words)[:, : chain.embedding_noise]
         codes[2 * len(paths) + start :][: len(words)] = remembered.cpu().numpy()
     codes.flush()
+
+
+def _with_mirrors(paths: Sequence[Path]) -> Tensor:
+    pictures = to_tensor(CANVASES.load(paths))
+    return torch.cat([pictures, pictures.flip(3)])
+
+
+def _see(view: View, pictures: Tensor) -> Tensor:
+    with mixed_precision():
+        return view(pictures).half()
 
 
 def _survey(features: FrozenFeatures, pictures: Tensor) -> Tensor:
