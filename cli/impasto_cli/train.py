@@ -19,7 +19,7 @@ def train(
     bundle: Annotated[str, Option("-o", "--output", metavar="BUNDLE", help="The bundle to make.")],
     recipe: Annotated[
         str | None,
-        Option(metavar="NAME|FILE", help="default, long or paper (painter), arttalk (tagger), a YAML file or {YAML}."),
+        Option(metavar="NAME|FILE", help="default, gpu or paper (painter), arttalk (tagger), a YAML file or {YAML}."),
     ] = None,
     minutes: Annotated[float | None, Option(help="The time budget, in place of the recipe's.")] = None,
     parent: Annotated[
